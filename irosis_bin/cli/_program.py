@@ -1,0 +1,116 @@
+"""What every executable shares: Kaldi's option syntax, --config, --help, logging and exit codes."""
+
+import argparse
+import logging
+import os
+import shlex
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+from irosis_bin.errors import InputError, NothingProcessed
+
+Arguments = argparse.Namespace
+
+
+def boolean(text: str) -> bool:
+    if text.lower() not in ("true", "false"):
+        raise ValueError(text)
+    return text.lower() == "true"
+
+
+def count(text: str) -> int:
+    if int(text) < 0:
+        raise argparse.ArgumentTypeError(f"{text} is negative")
+    return int(text)
+
+
+def positive(text: str) -> float:
+    if not 0 < float(text) < float("inf"):
+        raise argparse.ArgumentTypeError(f"{text} is not above zero")
+    return float(text)
+
+
+class Program(argparse.ArgumentParser):
+    """An executable. Its module's docstring gives the purpose and ends with an "Example:" paragraph."""
+
+    def __init__(self, doc: str | None, **settings: Any) -> None:
+        purpose, marker, example = (doc or "").partition("Example:")
+        super().__init__(
+            description=purpose,
+            epilog=marker + example,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+            **settings,
+        )
+        self.switches: set[str] = set()
+        self.option("--config", "file of --option=value lines; the command line wins", metavar="FILE")
+
+    def option(self, name: str, help: str, default: Any = None, **settings: Any) -> None:
+        """The type follows the default: booleans take true, false or nothing, and integers may not be negative."""
+        if isinstance(default, bool):
+            self.switches.add(name)
+            settings.update(type=boolean, metavar="true|false")
+        elif default is not None:
+            settings.setdefault("type", count if isinstance(default, int) else type(default))
+        shown = "" if default is None else f" (default: {str(default).lower() if name in self.switches else default})"
+        self.add_argument(name, default=default, help=(help + shown).replace("%", "%%"), **settings)
+
+    def argument(self, name: str, help: str, **settings: Any) -> None:
+        self.add_argument(name, metavar=name.upper(), help=help.replace("%", "%%"), **settings)
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(1, f"{self.prog}: error: {message}; see {self.prog} --help\n")
+
+    def parse(self, words: Sequence[str]) -> Arguments:
+        end = words.index("--") if "--" in words else len(words)
+        words = [*map(self._spelled_out, words[:end]), *words[end:]]
+        finder = argparse.ArgumentParser(self.prog, add_help=False, allow_abbrev=False)
+        finder.add_argument("--config", action="append", nargs="?", default=[])
+        configs = finder.parse_known_args(words)[0].config
+        return self.parse_args([*(word for path in configs if path for word in self._read_config(path)), *words])
+
+    def _spelled_out(self, word: str) -> str:
+        if not word.startswith("--"):
+            return word
+        name, equals, value = word.partition("=")
+        name = name.replace("_", "-")
+        return f"{name}=true" if name in self.switches and not equals else name + equals + value
+
+    def _read_config(self, path: str) -> list[str]:
+        from irosis_bin.io.lists import read_lines
+
+        words = []
+        for number, line in read_lines(path):
+            name, equals, value = (part.strip() for part in line.partition("#")[0].partition("="))
+            if not name:
+                continue
+            if name.replace("_", "-") not in self._option_string_actions:
+                raise InputError(f"{path}:{number}: unknown option {name!r}; write one --option=value a line")
+            words.append(self._spelled_out(name + equals + value.strip("\"'")))
+        return words
+
+    def main(self, body: Callable[[Arguments], None]) -> Callable[..., int]:
+        """Turn the program's body into its entry point. Heavy imports belong in the body, so --help stays quick."""
+
+        def entry(words: Sequence[str] | None = None) -> int:
+            words = sys.argv[1:] if words is None else [str(word) for word in words]
+            logging.basicConfig(format=f"{self.prog}: %(message)s", force=True)
+            logging.getLogger("irosis_bin").setLevel(logging.INFO)
+            try:
+                arguments = self.parse(words)
+                if Path(self.prog).name.startswith("irosis-") and not sys.stderr.isatty():
+                    print(shlex.join([self.prog, *words]), file=sys.stderr)
+                body(arguments)
+            except BrokenPipeError:  # The reader has gone, as with "| head"; keep Python's exit flush quiet.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+                return 141
+            except KeyboardInterrupt:
+                return 130
+            except (InputError, OSError) as error:
+                print(f"{self.prog}: error: {error}", file=sys.stderr)
+                return 1 if isinstance(error, NothingProcessed) else 255
+            return 0
+
+        return entry

@@ -1,0 +1,13 @@
+"""The errors that users are meant to read."""
+
+
+class InputError(Exception):
+    """A mistake in what the user gave. The message is one line naming the file, line or key, and the remedy."""
+
+
+class UnusableAudio(InputError):
+    """One recording holds nothing to work on. Batch steps skip it and record the message as the reason."""
+
+
+class NothingProcessed(InputError):
+    """A program found no item to work on."""

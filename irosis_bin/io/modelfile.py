@@ -1,0 +1,107 @@
+"""Models on disk: a dataclass of arrays as one .npz file, never pickled, that knows what it was trained on."""
+
+import dataclasses
+import hashlib
+import json
+import math
+import typing
+import zipfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from irosis_bin.errors import InputError
+from irosis_bin.io.atomic import atomic_file
+
+FORMAT_VERSION = 1
+Model = TypeVar("Model", covariant=True)
+
+
+@dataclasses.dataclass(frozen=True)
+class Stored(Generic[Model]):
+    """A loaded model. `origin` names the data that it takes; `label` names it, and is the origin of what it makes."""
+
+    model: Model
+    origin: str | None
+    label: str
+
+
+def save_model(path: str | Path, model: Any, origin: str | None = None) -> None:
+    """Fields may be arrays, numbers, text, None, further dataclasses, and tuples of those."""
+    arrays: dict[str, Any] = {}
+    tree = _flatten(model, "model", arrays)
+    digest = hashlib.sha256(json.dumps([tree, origin]).encode())
+    for array in arrays.values():
+        digest.update(np.ascontiguousarray(array).data)
+    header = {"format": FORMAT_VERSION, "fingerprint": digest.hexdigest()[:10], "origin": origin, "model": tree}
+    with atomic_file(path) as stream:
+        np.savez(stream, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
+
+
+def load_model(path: str | Path, *kinds: type[Model], origin: str | None = None) -> Stored[Model]:
+    """Load a model of one of these classes. With `origin`, refuse one that was made for other data."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            header = json.loads(_read_array(archive, "header").tobytes())
+            if header["format"] > FORMAT_VERSION:
+                raise InputError(f"{path} has format version {header['format']}; upgrade IROSIS to open it")
+            kind, wanted = header["model"]["class"], [kind.__name__ for kind in kinds]
+            if kind not in wanted:
+                raise InputError(f"{path} holds a {kind} model; give one of: {', '.join(wanted)}")
+            model = _build(header["model"], archive, _classes_within(kinds))
+            made_for, fingerprint = header["origin"], header["fingerprint"]
+    except (zipfile.BadZipFile, KeyError, TypeError, ValueError, EOFError, RuntimeError) as error:
+        raise InputError(f"{path} is damaged or is no IROSIS model ({error}); copy or train it again") from error
+    if origin and made_for and origin != made_for:
+        raise InputError(f"{path} was made for {made_for}, not for {origin}; use files that were trained together")
+    return Stored(model, made_for, f"{kind} {fingerprint}" + (f" on {made_for}" if made_for else ""))
+
+
+def _flatten(value: Any, name: str, arrays: dict[str, Any]) -> Any:
+    if isinstance(value, np.ndarray):
+        arrays[name] = value
+        return {"array": name}
+    if dataclasses.is_dataclass(value):
+        names = [field.name for field in dataclasses.fields(value)]
+        fields = {field: _flatten(getattr(value, field), f"{name}.{field}", arrays) for field in names}
+        return {"class": type(value).__name__, "fields": fields}
+    if isinstance(value, tuple | list):
+        return [_flatten(item, f"{name}.{index}", arrays) for index, item in enumerate(value)]
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _build(tree: Any, archive: zipfile.ZipFile, classes: dict[str, type]) -> Any:
+    if isinstance(tree, list):
+        return tuple(_build(item, archive, classes) for item in tree)
+    if not isinstance(tree, dict):
+        return tree
+    if "array" in tree:
+        return _read_array(archive, tree["array"])
+    fields = {name: _build(value, archive, classes) for name, value in dict(tree["fields"]).items()}
+    return classes[tree["class"]](**fields)
+
+
+def _classes_within(hints: Iterable[Any]) -> dict[str, type]:
+    """The dataclasses that these types' annotations reach: a file can name no other."""
+    found: dict[str, type] = {}
+    pending = list(hints)
+    while pending:
+        hint = pending.pop()
+        pending += typing.get_args(hint)
+        if isinstance(hint, type) and dataclasses.is_dataclass(hint) and hint.__name__ not in found:
+            found[hint.__name__] = hint
+            pending += typing.get_type_hints(hint).values()
+    return found
+
+
+def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
+    """NumPy allocates whatever a header claims, so compare the claim with the file's size first."""
+    with archive.open(name + ".npy") as member:
+        np.lib.format.read_magic(member)
+        shape, _, dtype = np.lib.format.read_array_header_1_0(member)
+        if math.prod(shape) * dtype.itemsize > Path(str(archive.filename)).stat().st_size:
+            raise ValueError(f"{name} claims more data than the file holds")
+        member.seek(0)
+        return np.lib.format.read_array(member, allow_pickle=False)
