@@ -1,10 +1,88 @@
 """Text lists with one record a line."""
 
-from collections.abc import Iterator
+import io
+import re
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
+from urllib.parse import quote, unquote
+
+from irosis_bin.errors import InputError
+from irosis_bin.io.atomic import write_text
+from irosis_bin.io.streams import open_input
+
+Complain = Callable[[str], None]  # Told of each faulty line: reading stops at the first, validation collects them.
+
+
+def refuse(fault: str) -> None:
+    raise InputError(fault)
 
 
 def read_lines(path: str | Path) -> Iterator[tuple[int, str]]:
-    """The lines that are not blank, stripped, with their numbers."""
-    with open(path, encoding="utf-8-sig") as stream:
-        yield from ((number, line.strip()) for number, line in enumerate(stream, 1) if line.strip())
+    """The lines that are not blank, stripped, with their numbers. Text may also be "-" or "command |"."""
+    with open_input(path) as stream:
+        text = io.TextIOWrapper(stream, encoding="utf-8-sig")
+        try:
+            for number, line in enumerate(text, 1):
+                if "\0" in line:
+                    raise UnicodeError
+                if line := line.strip():
+                    yield number, line
+        except UnicodeError:
+            raise InputError(f"{path} is not UTF-8 text; save it as UTF-8, or convert it with iconv") from None
+        finally:
+            text.detach()
+
+
+def read_entries(
+    path: str | Path, columns: int | None = None, complain: Complain = refuse
+) -> Iterator[tuple[int, str, str]]:
+    """Line number, key and the rest of each sound line. `columns` includes the key; None is two or more."""
+    seen: dict[str, int] = {}
+    for number, line in read_lines(re.sub(r"^ark(,\w+)*:", "", path) if isinstance(path, str) else path):
+        key, *rest = line.split(None, 1)
+        value = "".join(rest)
+        if key in seen:
+            complain(f"{path}:{number}: id {key} is already on line {seen[key]}; give each id one line")
+        elif not value and columns != 1:
+            complain(f"{path}:{number}: nothing follows id {key}; write the id, a space and its value")
+        elif columns and (found := len(line.split())) != columns:
+            complain(f"{path}:{number}: id {key} has {found} columns; write {columns}, with no spaces inside them")
+        else:
+            seen[key] = number
+            yield number, key, value
+
+
+def read_map(path: str | Path) -> dict[str, str]:
+    """Each key with the rest of its line, in file order."""
+    return {key: value for _, key, value in read_entries(path)}
+
+
+def read_labels(path: str | Path) -> dict[str, str]:
+    """A list of exactly two columns, such as utt2spk."""
+    return {key: value for _, key, value in read_entries(path, columns=2)}
+
+
+def format_map(mapping: Mapping[str, object]) -> str:
+    """Code points sort as their UTF-8 bytes do, so this is the order of LC_ALL=C."""
+    return "".join(f"{key} {mapping[key]}".rstrip() + "\n" for key in sorted(mapping))
+
+
+def write_map(path: str | Path, mapping: Mapping[str, object]) -> None:
+    write_text(path, format_map(mapping))
+
+
+def group_by_value(mapping: Mapping[str, str]) -> dict[str, list[str]]:
+    """utt2spk to spk2utt, sorted."""
+    groups: dict[str, list[str]] = {}
+    for key in sorted(mapping):
+        groups.setdefault(mapping[key], []).append(key)
+    return dict(sorted(groups.items()))
+
+
+def escape_id(name: str) -> str:
+    """Percent-escape whitespace, control characters and whatever looks like an escape already."""
+    return re.sub(r"[\s\x00-\x1f\x7f\ufeff]|%(?=[0-9A-Fa-f]{2})", lambda found: quote(found[0]), name)
+
+
+def display_name(identifier: str) -> str:
+    return unquote(identifier)

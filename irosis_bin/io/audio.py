@@ -1,0 +1,168 @@
+"""Audio of any format, rate and number of channels, as mono float32 on the int16 scale at the model's rate."""
+
+import functools
+import logging
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+import soundfile
+
+from irosis_bin.errors import InputError, UnusableAudio
+from irosis_bin.io.audio_sources import Decoder, open_audio
+
+log = logging.getLogger(__name__)
+FULL_SCALE = 32768
+MAX_HOURS = 12
+MIN_RATE, MAX_RATE = 4000, 768000
+_BLOCK_VALUES = 1 << 20
+_UNKNOWN_LENGTH = 1 << 62  # libsndfile reports more than this for a stream that does not state its length.
+_LEVELS_A_SECOND = 20
+_SILENT = 0.03  # A channel whose loudest moment is 30 dB under the loudest of all.
+_WEAK = 0.3  # 10 dB under it.
+_SAME_SOUND = 0.8  # Correlation of two channels' loudness over time.
+
+
+def read_audio(path: str | Path, rate: int, channel: str | None = None) -> np.ndarray:
+    """(samples,) of a file. `channel` is "0", "1", ... or "mix"; None takes any one, if all carry the same sound."""
+    with open_audio(Path(path)) as stream:
+        return decode(stream, rate, channel, name=str(path))
+
+
+def conform(samples: np.ndarray, source_rate: int, rate: int, channel: str | None = None) -> np.ndarray:
+    """The same for an array in [-1, 1], (samples,) or (samples, channels)."""
+    array = np.asarray(samples)
+    if array.dtype.kind != "f" or array.ndim not in (1, 2) or (array.ndim == 2 and 0 < len(array) < array.shape[1]):
+        raise InputError(f"got {array.dtype} {array.shape}; give floats in [-1, 1], (samples,) or (samples, channels)")
+    if not array.size:
+        raise UnusableAudio("no samples")
+    array = array.reshape(len(array), -1)
+    step = _block_length(source_rate, array.shape[1])
+
+    def blocks() -> Iterator[np.ndarray]:
+        return (array[start : start + step].astype(np.float32) for start in range(0, len(array), step))
+
+    return _to_mono(blocks, source_rate, rate, channel, "the audio")
+
+
+def decode(stream: BinaryIO, rate: int, channel: str | None, name: str) -> np.ndarray:
+    """The same for what open_audio gives."""
+    with Decoder(stream) as sound:
+        unread = [sound]
+
+        def blocks() -> Iterator[np.ndarray]:
+            with unread.pop() if unread else Decoder(stream) as decoder:
+                yield from _decoded_blocks(decoder, name)
+
+        return _to_mono(blocks, sound.samplerate, rate, channel, name)
+
+
+def check_channel(channel: str | None) -> None:
+    if channel not in (None, "mix") and not str(channel).isdecimal():
+        raise InputError(f"there is no channel {channel!r}; give --channel=0, 1, ... or mix")
+
+
+def _decoded_blocks(sound: Decoder, name: str) -> Iterator[np.ndarray]:
+    step, count = _block_length(sound.samplerate, sound.channels), 0
+    stated = sound.frames if sound.frames < _UNKNOWN_LENGTH else 0
+    while count < sound.frames:
+        if max(count, stated) > MAX_HOURS * 3600 * sound.samplerate:
+            raise InputError(f"{name} is longer than {MAX_HOURS} hours; cut it into several files")
+        try:
+            block = sound.read(min(step, sound.frames - count), "float32", always_2d=True)
+        except soundfile.LibsndfileError:
+            raise UnusableAudio("damaged or truncated file") from None
+        if not len(block):
+            break
+        count += len(block)
+        yield block
+    if count < stated and sound.format != "MP3":  # An MP3's length is an estimate.
+        raise UnusableAudio("truncated file")
+
+
+def _block_length(source_rate: int, channels: int) -> int:
+    """A whole number of the windows over which loudness is measured."""
+    if not MIN_RATE <= source_rate <= MAX_RATE:
+        raise UnusableAudio(f"sample rate of {source_rate} Hz")
+    window = source_rate // _LEVELS_A_SECOND
+    return window * max(1, _BLOCK_VALUES // (channels * window))
+
+
+def _to_mono(
+    blocks: Callable[[], Iterator[np.ndarray]], source_rate: int, rate: int, channel: str | None, name: str
+) -> np.ndarray:
+    """Blocks are (samples, channels). Unless told which, take channel 0, and start again only if that proves weak."""
+    check_channel(channel)
+    levels: list[np.ndarray] = []
+
+    def mono_blocks() -> Iterator[np.ndarray]:
+        for block in blocks():
+            if not -FULL_SCALE <= block.min() <= block.max() <= FULL_SCALE:
+                raise UnusableAudio("samples that are NaN, infinite or far out of range")
+            if channel is None and block.shape[1] > 1:
+                levels.append(_loudness(block, source_rate // _LEVELS_A_SECOND))
+            yield _take_channel(block, channel, name) * np.float32(FULL_SCALE)
+
+    collected = bytearray()  # Grows in place, where joining a list of blocks would need twice the memory.
+    for block in mono_blocks() if source_rate == rate else _resample(mono_blocks(), source_rate, rate):
+        collected += block.data
+    if not collected:
+        raise UnusableAudio("no samples")
+    if levels and (best := _choose_channel(np.concatenate(levels), name)):
+        collected.clear()
+        return _to_mono(blocks, source_rate, rate, str(best), name)
+    return np.frombuffer(collected, np.float32)
+
+
+def _take_channel(block: np.ndarray, channel: str | None, name: str) -> np.ndarray:
+    if channel is None or block.shape[1] == 1:
+        return block[:, 0]
+    if channel == "mix":
+        return block.mean(axis=1)
+    if int(channel) >= block.shape[1]:
+        raise InputError(f"{name} has no channel {channel}; choose one from 0 to {block.shape[1] - 1}")
+    return block[:, int(channel)]
+
+
+def _loudness(block: np.ndarray, window: int) -> np.ndarray:
+    """(windows, channels) standard deviations."""
+    whole = np.ascontiguousarray(block[: len(block) - len(block) % window].T)
+    return whole.reshape(block.shape[1], len(block) // window, window).std(axis=2).T
+
+
+def _choose_channel(levels: np.ndarray, name: str) -> int:
+    """Compare loudness over time, not waveforms: spaced microphones differ in phase, while talkers take turns."""
+    if not levels.any():
+        return 0
+    peaks = levels.max(axis=0) / levels.max()
+    live = levels[:, peaks > _SILENT].astype(np.float64) / levels.max()
+    centred = live - live.mean(axis=0)
+    products = centred.T @ centred + 1e-12  # Makes steady sounds agree.
+    if (products < _SAME_SOUND * np.sqrt(np.outer(products.diagonal(), products.diagonal()))).any():
+        raise InputError(
+            f"the channels of {name} differ, like the two sides of a call; choose with --channel=0, 1 or mix"
+        )
+    return int(np.argmax(peaks > _WEAK))
+
+
+def _resample(blocks: Iterator[np.ndarray], source_rate: int, rate: int) -> Iterator[np.ndarray]:
+    import soxr
+
+    resampler = None
+    for block in blocks:  # The first block proves the rate sane.
+        resampler = resampler or soxr.ResampleStream(source_rate, rate, 1)
+        yield resampler.resample_chunk(block)
+    if resampler:
+        _report_resampling(source_rate, rate)
+        yield resampler.resample_chunk(np.empty(0, np.float32), last=True)
+
+
+@functools.cache
+def _report_resampling(source_rate: int, rate: int) -> None:
+    if source_rate < rate:
+        log.warning(
+            "audio at %d Hz lacks the upper band of a %d Hz model; an 8000 Hz model suits it", source_rate, rate
+        )
+    else:
+        log.info("resampling audio from %d to %d Hz", source_rate, rate)

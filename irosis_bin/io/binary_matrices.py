@@ -1,0 +1,82 @@
+"""Kaldi's binary matrices and vectors. The only module that uses kaldiio.
+
+kaldiio unpickles entries tagged PKL, trusts the sizes in a header and returns truncated vectors, so it is given only
+bytes whose tag and length have been checked here. Plain floats need no decoding once that is done.
+"""
+
+import io
+import math
+import struct
+from typing import BinaryIO, NamedTuple
+
+import numpy as np
+
+from irosis_bin.errors import InputError
+
+MARKER = b"\0B"
+MAX_VALUES = 1 << 29  # Twelve hours of 120-dimensional frames.
+_CHUNK_BYTES = 1 << 22
+_FLOATS = {b"FM ": "<f4", b"FV ": "<f4", b"DM ": "<f8", b"DV ": "<f8"}
+_COMPRESSED_WIDTHS = {b"CM ": 1, b"CM2 ": 2, b"CM3 ": 1}
+
+
+class Header(NamedTuple):
+    tag: bytes
+    fields: bytes
+    shape: tuple[int, ...]
+    size: int  # Bytes of data that follow.
+
+
+def read_header(stream: BinaryIO) -> Header:
+    marker, tag = struct.unpack("2s3s", _read_exactly(stream, 5))
+    if tag in (b"CM2", b"CM3"):
+        tag += _read_exactly(stream, 1)
+    if marker == MARKER and tag in _FLOATS:
+        layout, width = "<xixi" if b"M" in tag else "<xi", 8 if b"D" in tag else 4
+    elif marker == MARKER and tag in _COMPRESSED_WIDTHS:
+        layout, width = "<8xii", _COMPRESSED_WIDTHS[tag]
+    else:
+        raise InputError(f"it is tagged {tag!r}, not as a matrix or vector of floats")
+    fields = _read_exactly(stream, struct.calcsize(layout))
+    shape = struct.unpack(layout, fields)
+    if min(shape) < 0 or max(*shape, math.prod(shape)) > MAX_VALUES or shape[0] > shape[-1] == 0:
+        raise InputError(f"its header claims the size {' x '.join(map(str, shape))} (the limit is {MAX_VALUES} values)")
+    return Header(tag, bytes(fields), shape, math.prod(shape) * width + (8 * shape[1] if tag == b"CM " else 0))
+
+
+def read_binary(stream: BinaryIO) -> np.ndarray:
+    """A writable, C-ordered array: float64 if stored so, else float32."""
+    header = read_header(stream)
+    data = _read_exactly(stream, header.size)
+    if header.tag in _FLOATS:
+        return np.frombuffer(data, _FLOATS[header.tag]).reshape(header.shape)
+    from kaldiio.matio import read_matrix_or_vector
+
+    with np.errstate(all="ignore"):
+        matrix = read_matrix_or_vector(io.BytesIO(MARKER + header.tag + header.fields + data))
+    return np.ascontiguousarray(matrix, np.float32)
+
+
+def encode_binary(array: np.ndarray, compress: bool) -> bytes:
+    """As in Kaldi, only matrices are compressed."""
+    from kaldiio.compression_header import kAutomaticMethod
+    from kaldiio.matio import write_array
+
+    compress = compress and array.ndim == 2 and array.size > 0
+    if compress and not np.isfinite(array).all():
+        raise InputError("it holds NaN or infinity, which cannot be compressed")
+    buffer = io.BytesIO()
+    with np.errstate(all="ignore"):  # A constant column divides by zero in a branch that is not taken.
+        write_array(buffer, array, compression_method=kAutomaticMethod if compress else None)
+    return buffer.getvalue()
+
+
+def _read_exactly(stream: BinaryIO, size: int) -> bytearray:
+    """Memory grows with the bytes that arrive, not with the number that a header claims."""
+    data = bytearray()
+    while len(data) < size:
+        chunk = stream.read(min(size - len(data), _CHUNK_BYTES))
+        if not chunk:
+            raise InputError("it is cut short")
+        data += chunk
+    return data

@@ -1,0 +1,24 @@
+"""The wav.scp commands for the formats that need another program."""
+
+import shlex
+
+SPHERE_HEADER_BYTES = 1024
+
+
+def ffmpeg_command(path: str) -> str:
+    return f"ffmpeg -nostdin -loglevel error -i {shlex.quote(path)} -vn -f wav - |"
+
+
+def sph2pipe_command(path: str) -> str:
+    return f"sph2pipe -f wav -p {shlex.quote(path)} |"
+
+
+def converter_for(path: str, head: bytes) -> tuple[str, str] | None:
+    """The format's name and the command, judged by the file's first bytes. None if libsndfile may manage."""
+    if head.startswith(b"NIST_1A") and b"shorten" in head[:SPHERE_HEADER_BYTES]:
+        return "shorten-compressed SPHERE", sph2pipe_command(path)
+    if head[4:8] == b"ftyp":
+        return "M4A/MP4", ffmpeg_command(path)
+    if head.startswith((b"\x1a\x45\xdf\xa3", b"\x30\x26\xb2\x75", b"#!AMR", b"\xff\xf1", b"\xff\xf9")):
+        return "WebM, WMA, AMR or AAC", ffmpeg_command(path)
+    return None
