@@ -1,0 +1,67 @@
+"""Compute acoustic features.
+
+With --vad or --write-vad the output holds the speech frames only, normalised over those and ready for modelling.
+Otherwise every frame is kept, and lines up with a VAD vector.
+
+Example:
+  irosis-compute-feats --type=PPMD --vad=scp:vad.scp scp:wav.scp ark,scp:feats.ark,feats.scp
+"""
+
+from contextlib import ExitStack
+
+from irosis_bin.cli._audio import add_audio_arguments, map_utterances, sample_rate
+from irosis_bin.cli._program import Arguments, Program
+from irosis_bin.errors import InputError
+
+program = Program(__doc__)
+program.option("--type", "a feature name, such as PRE_MFCC42_CMN or KALDI13 (default: PPMD)", metavar="NAME")
+program.option("--frontend", "from irosis-train-frontend, in place of --type and --sample-rate", metavar="FILE")
+program.option("--vad", "keep the frames that this table marks as speech", metavar="RSPECIFIER")
+program.option("--write-vad", "detect speech in the same pass, and write the marks here", metavar="WSPECIFIER")
+program.option("--compress", "write Kaldi's lossy compressed matrices", False)
+add_audio_arguments(program)
+program.argument("feats", "where to write one matrix for each utterance")
+
+
+@program.main
+def main(args: Arguments) -> None:
+    if args.frontend and (args.type or args.sample_rate):
+        program.error("--frontend fixes the type and the sample rate, so leave out --type and --sample-rate")
+    if args.vad and args.write_vad:
+        program.error("give --vad or --write-vad, not both")
+    import numpy as np
+
+    from irosis_bin.features.frontend import FrontEnd
+    from irosis_bin.features.vad import detect_speech
+    from irosis_bin.io.modelfile import load_model
+    from irosis_bin.io.tables import RandomTable, TableWriter
+
+    if args.frontend:
+        frontend = load_model(args.frontend, FrontEnd).model
+    else:
+        frontend = FrontEnd("PPMD" if args.type is None else args.type, sample_rate(args))
+    frontend.check_trained()
+    rate, marks = frontend.sample_rate, RandomTable(args.vad) if args.vad else None
+
+    def find_speech(key: str, samples: np.ndarray) -> np.ndarray | None:
+        if marks is None:
+            return detect_speech(samples, rate) if args.write_vad else None
+        if key not in marks:
+            detect_speech(samples, rate)  # If the VAD skipped it, skip it for the same reason.
+            raise InputError(f"it is not in {args.vad}; compute the VAD from the same list")
+        vector = marks[key]
+        if vector.ndim != 1 or not ((vector == 0) | (vector == 1)).all():
+            raise InputError(f"{args.vad} holds no vector of 0 and 1 for it; give the output of irosis-compute-vad")
+        return vector == 1
+
+    def compute(key: str, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+        speech = find_speech(key, samples)
+        return frontend.extract(samples, speech), speech
+
+    with ExitStack() as stack:
+        writer = stack.enter_context(TableWriter(args.feats, frontend.label, args.compress))
+        vad_writer = stack.enter_context(TableWriter(args.write_vad)) if args.write_vad else None
+        for key, (features, speech) in map_utterances(compute, args, rate):
+            writer.write(key, features)
+            if vad_writer and speech is not None:
+                vad_writer.write(key, speech.astype(np.float32))

@@ -1,0 +1,25 @@
+"""Mark each 10 ms frame as speech (1) or not (0), by two-means clustering of frame energies.
+
+A recording that holds no speech is skipped.
+
+Example:
+  irosis-compute-vad scp:wav.scp ark,scp:vad.ark,vad.scp
+"""
+
+from irosis_bin.cli._audio import add_audio_arguments, map_utterances, sample_rate
+from irosis_bin.cli._program import Arguments, Program
+
+program = Program(__doc__)
+add_audio_arguments(program)
+program.argument("vad", "where to write one vector for each utterance")
+
+
+@program.main
+def main(args: Arguments) -> None:
+    from irosis_bin.features.vad import detect_speech
+    from irosis_bin.io.tables import TableWriter
+
+    rate = sample_rate(args)
+    with TableWriter(args.vad) as writer:
+        for key, speech in map_utterances(lambda _, samples: detect_speech(samples, rate), args, rate):
+            writer.write(key, speech.astype("float32"))

@@ -1,0 +1,159 @@
+"""A front end: samples to features, as its name says."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from irosis_bin.errors import InputError, NothingProcessed, UnusableAudio
+from irosis_bin.features import postprocess, waveform
+from irosis_bin.features.analysis import Analysis
+from irosis_bin.features.framing import check_rate, frame_length
+from irosis_bin.features.kinds import KINDS
+from irosis_bin.features.names import Stream, Word, canonical_name, parse_name
+from irosis_bin.features.pca import Pca, fit_pca, moments
+from irosis_bin.features.postprocess import Step
+from irosis_bin.features.spectra import dct
+from irosis_bin.features.tapers import TAPERS
+from irosis_bin.features.vad import frame_powers
+from irosis_bin.parallel import ordered_map
+
+TIME_FILTERS = ("D", "DD", "RASTA")
+
+
+@dataclass(frozen=True)
+class FrontEnd:
+    """`name` is made canonical. `rotations` holds, once trained, one PCA for each stream that has that step."""
+
+    name: str
+    sample_rate: int
+    rotations: tuple[Pca, ...] = ()
+
+    def __post_init__(self) -> None:
+        check_rate(self.sample_rate)
+        object.__setattr__(self, "name", canonical_name(self.streams))
+
+    @cached_property
+    def streams(self) -> tuple[Stream, ...]:
+        return parse_name(self.name)
+
+    @property
+    def dim(self) -> int:
+        return sum(stream.dim for stream in self.streams)
+
+    @property
+    def needs_training(self) -> bool:
+        return len(self.rotations) != len(self._pca_steps)
+
+    @property
+    def label(self) -> str:
+        digest = hashlib.sha256(b"".join(pca.mean.tobytes() + pca.axes.tobytes() for pca in self.rotations))
+        return f"{self.name} at {self.sample_rate} Hz" + (f" (PCA {digest.hexdigest()[:10]})" if self.rotations else "")
+
+    def check_trained(self) -> None:
+        if self.needs_training:
+            raise InputError(f"{self.name} has a PCA to train; run irosis-train-frontend and use the file it writes")
+
+    def extract(self, samples: np.ndarray, speech: np.ndarray | None = None) -> np.ndarray:
+        """float32 (frames, dim) from samples on the int16 scale: every frame, or only those that `speech` marks."""
+        self.check_trained()
+        rotations = dict(zip(self._pca_steps, self.rotations, strict=True))
+        parts = [
+            _post_process(static, mask, self.streams[index].steps, rotations.get(index))
+            for index, static, mask in self._statics(samples, speech, range(len(self.streams)))
+        ]
+        return np.hstack(parts)
+
+    def train(self, recordings: Iterable[tuple[np.ndarray, np.ndarray]]) -> "FrontEnd":
+        """This front end with its PCAs fitted to the speech frames of (samples, speech) pairs."""
+
+        def accumulate(recording: tuple[np.ndarray, np.ndarray]) -> list[np.ndarray]:
+            return [
+                moments(_post_process(static, mask, self.streams[index].steps[: self._pca_steps[index]]))
+                for index, static, mask in self._statics(*recording, self._pca_steps)
+            ]
+
+        if not self._pca_steps:
+            return self
+        totals: list[np.ndarray] = []
+        for parts in ordered_map(accumulate, recordings):
+            totals = list(map(np.add, totals, parts)) if totals else parts
+        if not totals:
+            raise NothingProcessed(f"no usable recording to train {self.name} on; check the list")
+        kept = [self.streams[index].dim_after(step) for index, step in self._pca_steps.items()]
+        return FrontEnd(self.name, self.sample_rate, tuple(map(fit_pca, totals, kept)))
+
+    @cached_property
+    def _pca_steps(self) -> dict[int, int]:
+        """The position of the PCA step in each stream that has one."""
+        return {
+            index: position
+            for index, stream in enumerate(self.streams)
+            for position, step in enumerate(stream.steps)
+            if step.name == "PCA"
+        }
+
+    def _statics(
+        self, samples: np.ndarray, speech: np.ndarray | None, wanted: Iterable[int]
+    ) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+        """For each wanted stream: its index, its features before any step, and which rows of those are speech."""
+        samples = np.ascontiguousarray(samples, np.float32)
+        _, sounding = frame_powers(samples, self.sample_rate)
+        speech = np.ones_like(sounding) if speech is None else np.asarray(speech, bool)
+        if speech.shape != sounding.shape:
+            raise InputError(f"the VAD has {speech.size} frames and the audio {len(sounding)}; compute the VAD again")
+        if not speech.any():
+            raise UnusableAudio("no speech")
+        frames = np.flatnonzero(sounding | speech)  # Padding is left out, so that no time filter runs into it.
+        analyses: dict[tuple[Word, ...], Analysis] = {}
+        for index in wanted:
+            stream = self.streams[index]
+            if stream.prefixes not in analyses:
+                analyses[stream.prefixes] = _analyse(samples, self.sample_rate, frames, speech[frames], stream.prefixes)
+            analysis = analyses[stream.prefixes]
+            yield index, KINDS[stream.kind].compute(analysis, stream.size), analysis.speech
+
+
+def _analyse(
+    samples: np.ndarray, rate: int, frames: np.ndarray, speech: np.ndarray, prefixes: tuple[Word, ...]
+) -> Analysis:
+    numbers = dict(prefixes)
+    if "PRE" in numbers:
+        samples = waveform.pre_emphasise(samples)
+    if "LP" in numbers:
+        samples = waveform.predict_blocks(samples, numbers["LP"], frame_length(rate))
+    if "LMS" in numbers:
+        samples = waveform.predict_adaptively(samples, numbers["LMS"])
+    taper = next((word for word in prefixes if word[0] in TAPERS), None)
+    return Analysis(samples, rate, frames, speech, taper, "SUB" in numbers)
+
+
+def _post_process(
+    features: np.ndarray, speech: np.ndarray, steps: tuple[Step, ...], pca: Pca | None = None
+) -> np.ndarray:
+    """The speech frames after these steps. The others stay for as long as a time filter needs them as context."""
+    context = max((index + 1 for index, step in enumerate(steps) if step.name in TIME_FILTERS), default=0)
+    for step in steps[:context]:
+        features = _apply(step, features, speech, pca)
+    features, speech = features[speech], speech[speech]
+    for step in steps[context:]:
+        features = _apply(step, features, speech, pca)
+    return features
+
+
+def _apply(step: Step, features: np.ndarray, speech: np.ndarray, pca: Pca | None) -> np.ndarray:
+    match step.name:
+        case "CMN" | "CMS":
+            return postprocess.normalise(features, speech, step.size, variance=step.name == "CMN")
+        case "GAUSS":
+            return postprocess.gaussianize(features, speech, step.size)
+        case "D" | "DD":
+            return postprocess.append_deltas(features, len(step.name))
+        case "RASTA":
+            return postprocess.rasta(features)
+        case "DCT":
+            return dct(features, step.size)
+    assert pca is not None
+    return pca.apply(features)

@@ -1,0 +1,34 @@
+"""The feature types that a name can use. A new front end is one module and one line in KINDS."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from irosis_bin.features import centroids, dscc, ffv, hscc, mfcc, mhec, wmvdr
+from irosis_bin.features.analysis import Analysis
+from irosis_bin.features.postprocess import Step
+
+
+@dataclass(frozen=True)
+class Kind:
+    """`compute(analysis, dim)` gives (T, dim), or wider if `arrange(dim, steps)` adds a step that reduces it."""
+
+    compute: Callable[[Analysis, int], np.ndarray]
+    dims: range = range(1, 81)
+    spectral: bool = False  # It uses map_spectra or mel_power, so SUB and the tapers apply.
+    arrange: Callable[[int, list[Step]], list[Step]] | None = None
+
+
+KINDS = {
+    "MFCC": Kind(mfcc.mfcc, spectral=True),
+    "MFCCE": Kind(mfcc.mfcc_with_energy),
+    "KALDI": Kind(mfcc.kaldi_mfcc),
+    "DSCC": Kind(dscc.delta_spectra, spectral=True, arrange=dscc.arrange),
+    "MHEC": Kind(mhec.mhec),
+    "WMVDR": Kind(wmvdr.wmvdr),
+    "SCF": Kind(centroids.scf, spectral=True),
+    "SCM": Kind(centroids.scm, spectral=True),
+    "HSCC": Kind(hscc.harmonic_structure, arrange=hscc.arrange),
+    "FFV": Kind(ffv.ffv, dims=range(7, 8)),
+}

@@ -1,0 +1,112 @@
+"""Time filters and normalisers of features (T, d).
+
+A normaliser takes its statistics from the frames that `speech` (T,) marks, and applies them to every frame.
+Its window counts speech frames, is centred, and moves inward at the ends; a window of 0 is the whole utterance.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+from statistics import NormalDist
+
+import numpy as np
+from numba import njit
+
+DEVIATION_FLOOR = 1e-8
+
+
+@dataclass(frozen=True)
+class Step:
+    """One step of post-processing. `size` is a normaliser's window, or the dimensions that DCT or PCA keep."""
+
+    name: str
+    size: int = 0
+
+
+def shifted_difference(features: np.ndarray, reach: int) -> np.ndarray:
+    """x[t + reach] - x[t - reach], with the edge frames repeated."""
+    padded = np.concatenate([features[:1]] * reach + [features] + [features[-1:]] * reach)
+    return padded[2 * reach :] - padded[: -2 * reach]
+
+
+def deltas(features: np.ndarray) -> np.ndarray:
+    """The slope of a line through five frames."""
+    return 0.1 * shifted_difference(features, 1) + 0.2 * shifted_difference(features, 2)
+
+
+def append_deltas(features: np.ndarray, orders: int) -> np.ndarray:
+    parts = [features]
+    for _ in range(orders):
+        parts.append(deltas(parts[-1]))
+    return np.hstack(parts)
+
+
+@njit(cache=True, nogil=True)
+def rasta(features: np.ndarray) -> np.ndarray:
+    """The RASTA band-pass, started as if the first frame had always been there."""
+    result = np.zeros_like(features)
+    for t in range(1, len(features)):
+        for d in range(features.shape[1]):
+            outer = features[t, d] - features[max(t - 4, 0), d]
+            inner = features[t - 1, d] - features[max(t - 3, 0), d]
+            result[t, d] = 0.2 * outer + 0.1 * inner + 0.98 * result[t - 1, d]
+    return result
+
+
+def normalise(features: np.ndarray, speech: np.ndarray, window: int = 0, variance: bool = True) -> np.ndarray:
+    """Remove the mean and, with `variance`, divide by the standard deviation."""
+    return _normalise(features, features[speech], *_windows(speech, window), variance)
+
+
+def gaussianize(features: np.ndarray, speech: np.ndarray, window: int) -> np.ndarray:
+    """Replace each value by the normal quantile of its rank in the window. Ties take their mean rank."""
+    starts, size = _windows(speech, window)
+    return _warp(features, features[speech].T.copy(), starts, size, _quantiles(size).astype(features.dtype))
+
+
+def _windows(speech: np.ndarray, window: int) -> tuple[np.ndarray, int]:
+    """Where each frame's window starts among the speech frames, and the length of them all."""
+    position = np.cumsum(speech) - 1
+    count = int(position[-1]) + 1
+    size = min(window or count, count)
+    return np.minimum(np.maximum(position - size // 2, 0), count - size), size
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _normalise(features: np.ndarray, reference: np.ndarray, starts: np.ndarray, size: int, scaled: bool) -> np.ndarray:
+    dim, result, end = features.shape[1], np.empty_like(features), 0
+    sums, squares, mean, scale = np.zeros(dim), np.zeros(dim), np.zeros(dim), np.ones(dim)
+    for t in range(len(features)):
+        if end < starts[t] + size:
+            while end < starts[t] + size:
+                for d in range(dim):
+                    entering = np.float64(reference[end, d]) - reference[0, d]
+                    leaving = np.float64(reference[max(end - size, 0), d]) - reference[0, d]
+                    sums[d] += entering - leaving
+                    squares[d] += entering * entering - leaving * leaving
+                end += 1
+            for d in range(dim):
+                mean[d] = reference[0, d] + sums[d] / size
+                if scaled:
+                    scale[d] = 1 / np.sqrt(max(squares[d] / size - (sums[d] / size) ** 2, DEVIATION_FLOOR**2))
+        for d in range(dim):
+            result[t, d] = (features[t, d] - mean[d]) * scale[d]
+    return result
+
+
+@cache
+def _quantiles(size: int) -> np.ndarray:
+    """Indexed by twice the mean rank, less 1. Values outside the window's range get the nearest end's quantile."""
+    inverse = NormalDist().inv_cdf
+    return np.array([inverse(min(max(index, 1), 2 * size - 1) / (2 * size)) for index in range(2 * size + 1)])
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _warp(features: np.ndarray, tracks: np.ndarray, starts: np.ndarray, size: int, table: np.ndarray) -> np.ndarray:
+    result = np.empty_like(features)
+    for d in range(len(tracks)):
+        for t in range(len(features)):
+            value, window, index = features[t, d], tracks[d, starts[t] :], np.int32(0)
+            for n in range(size):
+                index = np.int32(index + (window[n] < value) + (window[n] <= value))
+            result[t, d] = table[index]
+    return result

@@ -1,0 +1,94 @@
+"""Voice activity: two-means clustering of frame energies, once the recording has shown that it holds speech."""
+
+import numpy as np
+from numba import njit
+
+from irosis_bin.errors import UnusableAudio
+from irosis_bin.features.framing import check_rate, frame_count, frame_length, frame_shift
+
+# Frames are made of 5 ms slices: five to a frame, two to a shift.
+FRAME_SLICES, SHIFT_SLICES = 5, 2
+LEVEL_FRAMES = 10  # A recording's level is that of its tenth loudest frame, which a click does not move.
+PADDING_DEPTH = 10 ** (-45 / 10)
+PADDING_SLICES = 200
+LEAST_FRAMES = 20
+LEAST_RMS, GREATEST_RMS = 2.0, 1e10
+
+
+def detect_speech(samples: np.ndarray, rate: int) -> np.ndarray:
+    """One boolean for each frame of samples on the int16 scale. Raises UnusableAudio if there is no speech."""
+    power, sounding = frame_powers(samples, rate)
+    if len(power) < LEAST_FRAMES:
+        raise UnusableAudio("too short")
+    if sounding.sum() < LEAST_FRAMES or _level(power) < LEAST_RMS**2:
+        raise UnusableAudio("no speech")
+    energy = np.log(power[sounding])
+    loud = energy >= two_means_threshold(energy)
+    if loud.all() or energy[loud].mean() - energy[~loud].mean() < 0.7:
+        raise UnusableAudio("no speech")
+    speech = np.zeros(len(power), bool)
+    speech[sounding] = loud
+    return speech
+
+
+def two_means_threshold(values: np.ndarray) -> float:
+    """The midpoint of the centroids of the best split in two. If all values are equal, that value."""
+    ordered = np.sort(values)
+    if ordered[0] == ordered[-1]:
+        return float(ordered[0])
+    mean, lower = ordered.mean(), np.arange(1.0, len(ordered))
+    upper, sums = len(ordered) - lower, np.cumsum(ordered[:-1] - mean)
+    best = np.argmax(sums**2 / (lower * upper))  # The least error within is the most scatter between.
+    return float(mean + sums[best] * (1 / lower[best] - 1 / upper[best]) / 2)
+
+
+def frame_powers(samples: np.ndarray, rate: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each frame's variance, and whether it is *sounding*: neither digital silence nor touched by padding.
+
+    Padding is a stretch far below the recording's level that lies at either end or lasts a second.
+    """
+    check_rate(rate)
+    if frame_count(len(samples), rate) == 0:
+        raise UnusableAudio("too short")
+    slices, power = _variances(samples, frame_length(rate) - 2 * frame_shift(rate))
+    if not power.max() < GREATEST_RMS**2:
+        raise UnusableAudio("samples are not finite or far beyond full scale")
+    return power, (power > 0) & _clear_of_padding(slices <= PADDING_DEPTH * _level(power), len(power))
+
+
+def _level(power: np.ndarray) -> float:
+    rank = max(len(power) - LEVEL_FRAMES, 0)
+    return float(np.partition(power, rank)[rank])
+
+
+@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+def _variances(samples: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """The variance of every slice of `size` samples, and of every frame."""
+    means, slices = np.empty(len(samples) // size), np.empty(len(samples) // size)
+    for index in range(len(slices)):
+        piece, total, squares = samples[index * size : (index + 1) * size], 0.0, 0.0
+        for n in range(size):
+            value = np.float64(piece[n]) - piece[0]
+            total += value
+            squares += value * value
+        means[index], slices[index] = piece[0] + total / size, (squares - total * total / size) / size
+    frames = np.empty((len(slices) - FRAME_SLICES) // SHIFT_SLICES + 1)
+    for frame in range(len(frames)):
+        first, total, squares = frame * SHIFT_SLICES, 0.0, 0.0
+        for index in range(first, first + FRAME_SLICES):
+            total += means[index] - means[first]
+            squares += slices[index] + (means[index] - means[first]) ** 2
+        frames[frame] = squares / FRAME_SLICES - (total / FRAME_SLICES) ** 2
+    return slices, frames
+
+
+@njit(cache=True, nogil=True)
+def _clear_of_padding(faint: np.ndarray, frames: int) -> np.ndarray:
+    clear, start = np.ones(frames, np.bool_), 0
+    for end in range(len(faint) + 1):
+        if end == len(faint) or not faint[end]:
+            if end > start and (start == 0 or end == len(faint) or end - start >= PADDING_SLICES):
+                # The slice before the run may be part padding, so its frames go too.
+                clear[max(start - FRAME_SLICES + 1, 0) // SHIFT_SLICES : (end - 1) // SHIFT_SLICES + 1] = False
+            start = end + 1
+    return clear

@@ -1,0 +1,67 @@
+"""Filters on the waveform: pre-emphasis, and denoising by linear prediction."""
+
+import numpy as np
+from numba import njit
+
+from irosis_bin.features.framing import cut_frames
+
+PRE_EMPHASIS = 0.97
+LMS_STEP = 0.05
+
+
+def pre_emphasise(samples: np.ndarray) -> np.ndarray:
+    """Along the last axis. The first sample stands in for the one before it, so a DC offset causes no click."""
+    result = np.empty_like(samples)
+    np.multiply(samples[..., :-1], -PRE_EMPHASIS, out=result[..., 1:])
+    result[..., 0] = -PRE_EMPHASIS * samples[..., 0]
+    result += samples
+    return result
+
+
+def levinson(correlation: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Prediction-error filters (order + 1, B), led by 1, and their error powers (B,), from lags (order + 1, B)."""
+    filters = np.zeros_like(correlation)
+    filters[0] = 1
+    error = correlation[0] * (1 + 1e-9) + 1e-20  # Keeps pure tones and silence solvable.
+    for order in range(1, len(correlation)):
+        reflection = -np.einsum("ib,ib->b", filters[:order], correlation[order:0:-1]) / error
+        filters[1 : order + 1] += reflection * filters[order - 1 :: -1]
+        error *= 1 - reflection**2
+    return filters, error
+
+
+def predict_blocks(samples: np.ndarray, order: int, length: int) -> np.ndarray:
+    """Each sample as predicted from the true past, by a predictor fitted to its block of `length` samples."""
+    padded = np.concatenate([np.zeros(order, samples.dtype), samples - samples.mean()])
+    pasts = np.lib.stride_tricks.sliding_window_view(padded, order)[:-1, ::-1]
+    prediction, stride = np.empty_like(samples), 256 * length
+    for first in range(0, len(samples), stride):
+        last = min(first + stride, len(samples))
+        blocks = cut_frames(samples, np.arange(first, last, length), length) * np.hamming(length)
+        lags = [np.einsum("bn,bn->b", blocks[:, lag:], blocks[:, : length - lag]) for lag in range(order + 1)]
+        predictors = -levinson(np.array(lags))[0][1:].T.astype(samples.dtype, order="C")
+        each_sample = np.repeat(predictors, length, axis=0)[: last - first]
+        prediction[first:last] = np.einsum("nk,nk->n", pasts[first:last], each_sample)
+    return prediction
+
+
+def predict_adaptively(samples: np.ndarray, order: int) -> np.ndarray:
+    """Each sample as predicted by a normalised LMS filter that starts at zero."""
+    return _lms(np.concatenate([np.zeros(order, samples.dtype), samples - samples.mean()]), order)
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _lms(padded: np.ndarray, order: int) -> np.ndarray:
+    weights, prediction = np.zeros(order, padded.dtype), np.empty(len(padded) - order, padded.dtype)
+    for n in range(len(prediction)):
+        past, actual = padded[n : n + order], padded[n + order]
+        guess = energy = padded.dtype.type(0)
+        for k in range(order):
+            guess += weights[k] * past[k]
+            energy += past[k] * past[k]
+        # The new sample counts in the normaliser, or the first sound after silence would throw the weights far off.
+        step = padded.dtype.type(LMS_STEP * (actual - guess) / (1e-8 + energy + actual * actual))
+        for k in range(order):
+            weights[k] += step * past[k]
+        prediction[n] = guess
+    return prediction
