@@ -1,0 +1,21 @@
+"""Lock an experiment folder through a descriptor that the calling shell holds. Recipes call this as open_experiment.
+
+Example:
+  exec 9>>exp/.lock && irosis-lock --descriptor=9 --owner=$$ exp/.lock
+"""
+
+from pathlib import Path
+
+from irosis_bin.cli._program import Arguments, Program
+
+program = Program(__doc__, prog="lock", usage="irosis-lock [options] FILE")
+program.option("--descriptor", "open on FILE, for appending", type=int, required=True)
+program.option("--owner", "process id of the recipe", type=int, required=True)
+program.argument("file", "the lock file")
+
+
+@program.main
+def main(args: Arguments) -> None:
+    from irosis_bin.runner.lock import take_lock
+
+    take_lock(args.descriptor, Path(args.file), args.owner)

@@ -1,0 +1,172 @@
+"""A step's jobs, through any launcher that keeps Kaldi's contract."""
+
+import os
+import re
+import shlex
+import shutil
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from irosis_bin.errors import InputError
+from irosis_bin.io.atomic import write_text
+from irosis_bin.parallel import core_count
+from irosis_bin.runner.fingerprints import content, digest, fingerprint
+from irosis_bin.runner.launcher import parse_request, thread_exports
+from irosis_bin.runner.logs import Progress, failure_reason, tail, warnings_in
+from irosis_bin.runner.processes import run_all
+from irosis_bin.runner.stamps import Stamp
+
+# Kaldi's queue launchers leave their jobs running when they are stopped, so on a node a job watches for its script's
+# removal. The process group is its own there, under the scheduler's shepherd.
+JOB = r"""
+[ ! -e "$tickets/$1" ] || exit 0
+if [ "${SLURM_JOB_ID-}${JOB_ID-}" != "$submitted_from" ]; then
+  (while sleep 1 && [ -e "$tickets/job.sh" ]; do :; done && kill 0) >/dev/null 2>&1 &
+  trap 'kill $!' EXIT
+fi
+unset IROSIS_OWNERS
+command=("${command[@]//\{JOB\}/$1}")
+printf '#' && printf ' %q' "${command[@]}" && echo
+"${command[@]}" || { code=$? && echo "The command ended with status $code." && exit "$code"; }
+: >"$tickets/$1"
+"""
+
+
+def launcher_words(cmd: str) -> list[str]:
+    try:
+        words = [cmd] if os.path.isfile(cmd) else shlex.split(cmd)
+    except ValueError as error:
+        raise InputError(f"cannot read the launcher {cmd!r}: {error}") from None
+    name = words[0] if words else ""
+    found = shutil.which(name) or shutil.which(os.path.join(os.environ.get("IROSIS_ROOT", ""), name))
+    if not found:
+        raise InputError(
+            f"the launcher {name!r} is not on PATH; set --cmd, or train_cmd in cmd.sh, to run.sh or slurm.sh"
+        )
+    return [found, *words[1:]]
+
+
+def share_cores(launcher: Sequence[str], nj: int, shards: int) -> tuple[int, int]:
+    """Threads for each job, and how many jobs may run at once. The launcher's own options can lower both."""
+    asked = parse_request([*(word for word in launcher[1:] if word != "-V"), "log", "command"])
+    budget = min(nj, core_count()) if Path(launcher[0]).stem == "run" else nj
+    threads = min(max(1, budget // shards), asked.number("--num-threads", core_count()))
+    return threads, min(budget // threads, asked.number("--max-jobs-run", shards))
+
+
+@contextmanager
+def plain_path(folder: Path, name: str) -> Iterator[Path]:
+    """A path to the folder that launchers can paste into a shell command and replace JOB in.
+
+    That may take a passing link, which goes as near as it can so that cluster nodes see it too.
+    """
+
+    def is_plain(path: Path) -> bool:
+        return bool(re.fullmatch(r"[\w./+-]+", str(path))) and "JOB" not in str(path)
+
+    if is_plain(folder):
+        yield folder
+        return
+    home = next(path for path in [*folder.parents, Path("/tmp")] if is_plain(path) and os.access(path, os.W_OK))
+    link = home / f".irosis-{digest([str(folder), name])}"
+    link.unlink(missing_ok=True)
+    link.symlink_to(folder)
+    try:
+        yield link
+    finally:
+        link.unlink(missing_ok=True)
+
+
+class Jobs:
+    """Shards 1 to N of one command. A finished shard gets a receipt, so an interrupted step does not repeat it."""
+
+    def __init__(self, stamp: Stamp, name: str, shards: int, command: Sequence[str]) -> None:
+        if not re.fullmatch(r"[\w.+-]+", name) or "JOB" in name or shards < 1:
+            raise InputError(
+                f"cannot run {shards} jobs named {name!r}; give at least one, and a plain word as the name"
+            )
+        self.stamp, self.name, self.command = stamp, name, command
+        self.logs = {job: stamp.folder / "log" / f"{name}.{job}.log" for job in range(1, shards + 1)}
+        self.tickets = stamp.folder / "log" / f".{name}.jobs-{os.urandom(6).hex()}"
+        self.plan = content(stamp.plan)
+        self.folders = [stamp.folder, *sorted(filter(Path.is_dir, stamp.folder.glob("[!.]*")))]
+        self.done = {job for job in self.logs if self._has_receipt(job)}
+
+    def run(self, cmd: str, nj: int) -> None:
+        launcher = launcher_words(cmd)
+        if len(self.done) < len(self.logs):
+            self._launch(launcher, *share_cores(launcher, nj, len(self.logs)))
+        for warning in warnings_in(self.logs.values()):
+            print(warning, file=sys.stderr)
+
+    def _launch(self, launcher: Sequence[str], threads: int, at_once: int) -> None:
+        folder = self.tickets.parent
+        pending = sorted(self.logs.keys() - self.done)
+        earlier_logs = {log: log.read_bytes() for job, log in self.logs.items() if job in self.done and log.exists()}
+        progress = Progress(self.name, list(self.logs.values()))
+
+        def tick() -> None:
+            self._write_receipts()
+            progress.show(len(self.done))
+
+        self._write_script(threads)
+        said = self.tickets / "launcher"
+        try:
+            with plain_path(folder, self.name) as plain, open(said, "wb") as output:
+                words = [*launcher, *(["--num-threads", str(threads)] if threads > 1 else [])]
+                words += ["--max-jobs-run", str(at_once)] if at_once < len(self.logs) else []
+                words += [f"JOB={pending[0]}:{pending[-1]}", f"{plain}/{self.name}.JOB.log"]
+                (code,) = run_all([[*words, "bash", f"{plain}/{self.tickets.name}/job.sh", "JOB"]], 1, output, tick)
+            launcher_lines = [line for line in tail(said) if "failed, log is in" not in line]
+        finally:
+            progress.clear()
+            self._write_receipts()
+            shutil.rmtree(self.tickets, ignore_errors=True)
+            for log, text in earlier_logs.items():
+                log.write_bytes(text)
+        if code or len(self.done) < len(self.logs):
+            self._report_failure(launcher_lines)
+
+    def _write_script(self, threads: int) -> None:
+        for abandoned in self.tickets.parent.glob(f".{self.name}.jobs-*"):
+            shutil.rmtree(abandoned, ignore_errors=True)
+        self.tickets.mkdir(parents=True)
+        for job, log in self.logs.items():
+            (self.tickets / str(job)).touch() if job in self.done else log.unlink(missing_ok=True)
+        lines = [
+            f"cd {shlex.quote(os.getcwd())} || exit",
+            f"export PATH={shlex.quote(os.environ['PATH'])}",
+            thread_exports(threads),
+            f"tickets={shlex.quote(str(self.tickets))}",
+            f"submitted_from={shlex.quote(os.environ.get('SLURM_JOB_ID', '') + os.environ.get('JOB_ID', ''))}",
+            f"command=({shlex.join(self.command)})",
+        ]
+        (self.tickets / "job.sh").write_bytes(os.fsencode("\n".join([*lines, JOB])))
+
+    def _report_failure(self, launcher_lines: Sequence[str]) -> None:
+        failed = [log for job, log in self.logs.items() if job not in self.done]
+        reasons = list(dict.fromkeys("\n".join(failure_reason(log)) for log in failed))[:3]
+        print(*filter(None, [*launcher_lines, *reasons]), sep="\n", file=sys.stderr)
+        if not failed:
+            raise InputError(f"the launcher of the {self.name} jobs failed; run again")
+        raise InputError(f"{len(failed)} of {len(self.logs)} {self.name} jobs failed; see {failed[0]}")
+
+    def _receipt(self, job: int) -> str:
+        """Covers the step's inputs, the command, and whatever it names in the step's folder: its list and outputs."""
+        words = [word.replace("{JOB}", str(job)) for word in self.command]
+        names = {part.rpartition("/")[2] for word in words for part in re.split(r"[\s,:=|'\"]", word)} - {"", ".", ".."}
+        paths = (folder / name for folder in self.folders for name in sorted(names))
+        states = (str(fingerprint(path)) for path in paths if os.path.exists(path))
+        return digest([self.plan, str(len(self.logs)), *words, *states])
+
+    def _has_receipt(self, job: int) -> bool:
+        path = self.stamp.begun / f"{self.name}.{job}"
+        return path.exists() and path.read_text() == self._receipt(job)
+
+    def _write_receipts(self) -> None:
+        for job in {int(name) for name in os.listdir(self.tickets) if name.isdecimal()} - self.done:
+            self.done.add(job)
+            if any("{JOB}" in word for word in self.command):  # Otherwise its outputs could be anywhere.
+                write_text(self.stamp.begun / f"{self.name}.{job}", self._receipt(job))

@@ -1,0 +1,94 @@
+"""The one job loop: it runs commands and makes sure that none outlives the run it belongs to."""
+
+import os
+import signal
+import subprocess
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import IO
+
+TICK_SECONDS = 0.25
+GRACE_SECONDS = 5.0
+
+
+def is_running(pid: int) -> bool:
+    import psutil
+
+    try:
+        return bool(psutil.Process(pid).status() != psutil.STATUS_ZOMBIE)
+    except psutil.NoSuchProcess:
+        return False
+
+
+def run_all(
+    commands: Sequence[Sequence[str]],
+    limit: int,
+    output: IO[bytes] | None = None,
+    tick: Callable[[], None] | None = None,
+) -> list[int]:
+    """Exit codes of the commands, run `limit` at a time.
+
+    A signal, or the death of a recipe or step in IROSIS_OWNERS, stops them all and raises KeyboardInterrupt. They stay
+    in our process group and inherit our descriptors, so they follow the terminal's signals and hold the lock.
+    """
+    owners = [int(pid) for pid in os.environ.get("IROSIS_OWNERS", "").split()]
+    received: list[int] = []
+    under_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+    signals = [signal.SIGINT, signal.SIGTERM] + ([] if under_nohup else [signal.SIGHUP])
+    handlers = {number: signal.signal(number, lambda number, _: received.append(number)) for number in signals}
+    started: list[subprocess.Popen[bytes]] = []
+    running: list[subprocess.Popen[bytes]] = []
+    next_tick = time.monotonic() + TICK_SECONDS
+    try:
+        while not received:
+            running = [process for process in running if process.poll() is None]
+            for command in commands[len(started) : len(started) + limit - len(running)]:
+                process = subprocess.Popen(
+                    command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, close_fds=False
+                )
+                started.append(process)
+                running.append(process)
+            if not running:
+                return [process.returncode for process in started]
+            if time.monotonic() > next_tick:
+                if not all(map(is_running, owners)):
+                    break
+                if tick:
+                    tick()
+                next_tick = time.monotonic() + TICK_SECONDS
+            time.sleep(0.01)
+        raise KeyboardInterrupt
+    finally:
+        if running:
+            stop_trees([process.pid for process in running if process.poll() is None])
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+
+
+def stop_trees(roots: Sequence[int]) -> None:
+    """Ask the processes and all their descendants to end, and kill those that do not."""
+    import psutil
+
+    def send(processes: Sequence[psutil.Process], number: int) -> None:
+        for process in processes:
+            with suppress(psutil.Error):
+                process.send_signal(number)
+
+    def offspring() -> set[psutil.Process]:
+        found = set()
+        for root in roots:
+            with suppress(psutil.NoSuchProcess):
+                found |= {psutil.Process(root), *psutil.Process(root).children(recursive=True)}
+        return found
+
+    frozen: list[psutil.Process] = []
+    while new := list(offspring() - set(frozen)):  # Frozen first, or one could fork after we have listed them.
+        send(new, signal.SIGSTOP)
+        frozen += new
+    send(frozen, signal.SIGTERM)
+    send(frozen, signal.SIGCONT)
+    deadline = time.monotonic() + GRACE_SECONDS
+    while time.monotonic() < deadline and any(is_running(process.pid) for process in frozen):
+        time.sleep(0.02)
+    send(frozen, signal.SIGKILL)

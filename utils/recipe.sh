@@ -1,0 +1,36 @@
+# shellcheck shell=bash
+# Sourced by every recipe: numbered stages and the experiment's lock.
+
+# shellcheck source=utils/common.sh
+. "$(dirname -- "${BASH_SOURCE[0]}")/common.sh"
+
+stage=0
+stop_stage=100
+declare_option stage "first stage to run; the earlier ones are only checked" '^-?[0-9]{1,9}$' "a whole number"
+declare_option stop_stage "last stage to run" '^-?[0-9]{1,9}$' "a whole number"
+
+# A recipe that is called from a stage under check is only checked, too.
+_outer_check=${IROSIS_CHECKED_STAGE-}
+
+# open_experiment DIR: the lock is on a descriptor that every child inherits, so it lasts just as long as they do.
+open_experiment() {
+  local folder descriptor=$((${IROSIS_LOCK_DESCRIPTOR:-20} + 1))
+  mkdir -p -- "$1" || die "cannot make the experiment folder $1"
+  folder=$(CDPATH='' cd -P -- "$1" && pwd)
+  export IROSIS_STAGE_TIMES=$folder/stage_times
+  case ${IROSIS_LOCKED-} in *$'\n'"$folder"$'\n'*) return ;; esac
+  [ -w "$folder" ] || die "cannot write to the experiment folder $1"
+  eval "exec $descriptor>>\"\$folder/.lock\""
+  irosis-lock --descriptor="$descriptor" --owner=$$ -- "$folder/.lock" || exit 1
+  export IROSIS_LOCK_DESCRIPTOR=$descriptor IROSIS_LOCKED=${IROSIS_LOCKED-}$'\n'$folder$'\n'
+}
+
+# in_stage NUMBER TITLE: false after --stop-stage. Before --stage it is true, but steps only check that they are fresh.
+in_stage() {
+  [ "$stage" -le "$stop_stage" ] || usage_error "--stage $stage is after --stop-stage $stop_stage"
+  export IROSIS_CHECKED_STAGE=$_outer_check IROSIS_STAGE=
+  [ "$1" -le "$stop_stage" ] || return 1
+  if [ "$1" -lt "$stage" ]; then IROSIS_CHECKED_STAGE=${_outer_check:-$1}; fi
+  IROSIS_STAGE=$1$'\t'$2$'\t'${EPOCHREALTIME:-$(date +%s)}
+  printf 'Stage %s: %s%s\n' "$1" "$2" "${IROSIS_CHECKED_STAGE:+ (checking only)}" >&2
+}

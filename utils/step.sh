@@ -1,0 +1,64 @@
+# shellcheck shell=bash
+# Sourced by every step: its done-stamp, its shards and its jobs.
+
+# shellcheck source=utils/common.sh
+. "$(dirname -- "${BASH_SOURCE[0]}")/common.sh"
+
+_step_name=${0##*/}
+_step_name=${_step_name%.sh}
+
+# begin_step DIR [--input FILE] [--audio DATA_DIR] [--option NAME=VALUE] [--output NAME]...
+# Ends the step at once if DIR is up to date.
+begin_step() {
+  local words=() verdict
+  _step_folder=$1
+  shift
+  while [ $# -ge 2 ]; do
+    words+=("$1=$2")
+    shift 2
+  done
+  [ $# -eq 0 ] || die "begin_step: $1 needs a value"
+  verdict=$(irosis-stamp ${words[@]+"${words[@]}"} -- begin "$_step_name" "$_step_folder") || exit 1
+  [ "$verdict" != fresh ] || exit 0
+}
+
+end_step() {
+  irosis-stamp -- end "$_step_name" "$_step_folder"
+}
+
+# split_list LIST DIR: writes DIR/1 to DIR/n, which hold the list's lines in order, and prints n.
+split_list() {
+  local lines shards
+  lines=$(LC_ALL=C awk '/[^ \t\r]/ { n++ } END { print n + 0 }' <"$1") || return 1
+  shards=$((lines < 1 ? 1 : lines < nj ? lines : nj))
+  mkdir -p -- "$2" && find "$2/" -type f -name '[0-9]*' -exec rm -- {} + && : >"$2/1" || return 1
+  LC_ALL=C folder=$2 awk -v lines="$lines" -v shards="$shards" '/[^ \t\r]/ {
+    file = ENVIRON["folder"] "/" (int(n++ * shards / lines) + 1)
+    if (file != previous && previous != "") close(previous)
+    print > (previous = file)
+  }' <"$1" || return 1
+  echo "$shards"
+}
+
+# run_jobs N NAME COMMAND...: {JOB} in the command stands for 1 to N.
+run_jobs() {
+  local shards=$1 name=$2
+  shift 2
+  _run_interruptibly irosis-run-jobs --cmd="$cmd" --nj="$nj" --shards="$shards" --name="$name" \
+    --step="$_step_name" --folder="${_step_folder:?call begin_step first}" -- "$@"
+}
+
+# run_job NAME COMMAND...: one job, with all the threads.
+run_job() {
+  run_jobs 1 "$@"
+}
+
+# join_shards N PATTERN FILE: concatenates the shards' files in job order.
+join_shards() {
+  local shard partial
+  partial=$(dirname -- "$3")/.${3##*/}.$$.partial
+  for ((shard = 1; shard <= $1; shard++)); do
+    cat -- "${2//\{JOB\}/$shard}" || return 1
+  done >"$partial"
+  mv -f -- "$partial" "$3"
+}
