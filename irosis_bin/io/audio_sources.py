@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import struct
 import subprocess
 import tempfile
@@ -19,6 +18,7 @@ from irosis_bin.io.streams import is_command, open_file, open_input
 
 MAX_PIPED_BYTES = (1 << 32) - 1  # The most that a WAV header can describe.
 _PLACEHOLDER_BYTES = 0x7FFF0000  # Programs that cannot seek back write 0, or a length of at least this.
+_SPHERE_SIZE_FIELDS = (b"sample_count", b"sample_n_bytes", b"channel_count")
 
 
 class Decoder(soundfile.SoundFile):
@@ -67,13 +67,10 @@ def _has_its_length(stream: BinaryIO, path: str) -> bool:
     if head.startswith(b"NIST_1A"):
         fields = dict(re.findall(rb"(\w+) -(?:i|s\d) (\d+)", head))
         count, width, channels = (int(fields.get(name, 1)) for name in _SPHERE_SIZE_FIELDS)
-        # Some corpora count the samples of all channels together, so only a shortfall by both readings is sure.
-        if size - SPHERE_HEADER_BYTES < count * width * channels and size - SPHERE_HEADER_BYTES != count * width:
+        held = size - SPHERE_HEADER_BYTES
+        if held < count * width * channels and held != count * width:  # Some corpora count all channels together.
             raise UnusableAudio("truncated file")
     return True
-
-
-_SPHERE_SIZE_FIELDS = (b"sample_count", b"sample_n_bytes", b"channel_count")
 
 
 @contextmanager
@@ -89,7 +86,7 @@ def _spooled(source: str | Path | BinaryIO) -> Iterator[BinaryIO]:
 
 
 def _copy(source: BinaryIO, spool: BinaryIO) -> None:
-    while chunk := source.read(shutil.COPY_BUFSIZE):
+    while chunk := source.read(1 << 16):
         spool.write(chunk)
         if spool.tell() > MAX_PIPED_BYTES:
             raise InputError("more than 4 GB of audio came through a pipe; lower its sample rate in the command")

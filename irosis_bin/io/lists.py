@@ -36,14 +36,14 @@ def read_lines(path: str | Path) -> Iterator[tuple[int, str]]:
 def read_entries(
     path: str | Path, columns: int | None = None, complain: Complain = refuse
 ) -> Iterator[tuple[int, str, str]]:
-    """Line number, key and the rest of each sound line. `columns` includes the key; None is two or more."""
+    """Line number, key and the rest of each sound line. `columns` includes the key; None is two or more, 0 any."""
     seen: dict[str, int] = {}
     for number, line in read_lines(re.sub(r"^ark(,\w+)*:", "", path) if isinstance(path, str) else path):
         key, *rest = line.split(None, 1)
         value = "".join(rest)
         if key in seen:
             complain(f"{path}:{number}: id {key} is already on line {seen[key]}; give each id one line")
-        elif not value and columns != 1:
+        elif not value and columns not in (0, 1):
             complain(f"{path}:{number}: nothing follows id {key}; write the id, a space and its value")
         elif columns and (found := len(line.split())) != columns:
             complain(f"{path}:{number}: id {key} has {found} columns; write {columns}, with no spaces inside them")

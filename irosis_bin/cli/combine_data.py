@@ -1,0 +1,25 @@
+"""Merge data directories. An id may be in several of them only if it means the same in each.
+
+Example:
+  irosis-combine-data data/all data/telephone data/microphone
+"""
+
+import logging
+
+from irosis_bin.cli._program import Arguments, Program
+
+program = Program(__doc__)
+program.argument("out", "data directory to write")
+program.argument("dir", "data directories to merge", nargs="+")
+
+
+@program.main
+def main(args: Arguments) -> None:
+    from irosis_bin.io.datadir import refuse_overwriting, write_data_dir
+    from irosis_bin.io.datadir_checks import read_data_dir
+    from irosis_bin.io.datadir_tools import combine
+
+    refuse_overwriting(args.out, *args.dir)
+    data = combine({directory: read_data_dir(directory) for directory in args.dir})
+    write_data_dir(args.out, data)
+    logging.getLogger(__name__).info("%s: %s", args.out, data.summary())

@@ -1,0 +1,21 @@
+"""Repair a data directory in place: sort its lists, and keep the utterances that are sound in all of them.
+
+Of the lines with one id, the first stays. The files that change are first copied to DIR/.backup.
+
+Example:
+  irosis-fix-data data/train
+"""
+
+import logging
+
+from irosis_bin.cli._program import Arguments, Program
+
+program = Program(__doc__)
+program.argument("dir", "data directory")
+
+
+@program.main
+def main(args: Arguments) -> None:
+    from irosis_bin.io.datadir_checks import fix_data_dir
+
+    logging.getLogger(__name__).info("kept %d of %d utterances", *fix_data_dir(args.dir))

@@ -1,0 +1,30 @@
+"""Make a clean, sorted data directory from a Kaldi one or from a folder tree <speaker>/[<session>/]<audio file>.
+
+A flat folder of audio, or a Kaldi directory without utt2spk, has no labels. SOURCE is never written to.
+
+Example:
+  irosis-prepare-data --labelled recordings/people data/enroll
+"""
+
+import logging
+from pathlib import Path
+
+from irosis_bin.cli._program import Arguments, Program
+from irosis_bin.errors import InputError
+
+program = Program(__doc__)
+program.option("--labelled", "refuse speech that does not say who speaks", False)
+program.argument("source", "Kaldi data directory or folder of audio")
+program.argument("out", "data directory to write")
+
+
+@program.main
+def main(args: Arguments) -> None:
+    from irosis_bin.io.datadir import write_data_dir
+    from irosis_bin.io.folders import read_speech_dir
+
+    if Path(args.out).resolve().is_relative_to(Path(args.source).resolve()):
+        raise InputError(f"{args.out} is within the input {args.source}, which is never written to; go outside it")
+    data = read_speech_dir(args.source, args.labelled)
+    write_data_dir(args.out, data)
+    logging.getLogger(__name__).info("%s: %s", args.out, data.summary())

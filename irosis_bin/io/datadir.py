@@ -1,0 +1,111 @@
+"""A Kaldi data directory in memory, and how it is written."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from irosis_bin.errors import InputError
+from irosis_bin.io.atomic import write_text
+from irosis_bin.io.lists import format_map, group_by_value
+
+
+class Layout(NamedTuple):
+    keyed_by: str  # "recording", "utterance" or "speaker"
+    columns: int | None  # As read_entries takes it.
+
+
+LISTS = {
+    "wav.scp": Layout("recording", None),
+    "reco2dur": Layout("recording", 2),
+    "reco2file_and_channel": Layout("recording", 3),
+    "segments": Layout("utterance", None),
+    "utt2spk": Layout("utterance", 2),
+    "utt2sess": Layout("utterance", 2),
+    "utt2dur": Layout("utterance", 2),
+    "utt2lang": Layout("utterance", 2),
+    "utt2num_frames": Layout("utterance", 2),
+    "feats.scp": Layout("utterance", None),
+    "vad.scp": Layout("utterance", None),
+    "text": Layout("utterance", 0),
+    "spk2gender": Layout("speaker", 2),
+    "cmvn.scp": Layout("speaker", None),
+}
+ALL_FILES = (*LISTS, "spk2utt", "utterances")  # The last two are derived when writing.
+
+
+@dataclass(frozen=True)
+class DataDir:
+    """Each list of LISTS that is present, as a map from id to the rest of the line."""
+
+    lists: dict[str, dict[str, str]]
+
+    @property
+    def utterance_list(self) -> str:
+        """The name of the list that says which utterances exist."""
+        return next((name for name in ("segments", "wav.scp") if name in self.lists), "feats.scp")
+
+    @property
+    def utterances(self) -> list[str]:
+        return sorted(self.lists[self.utterance_list])
+
+    @property
+    def speakers(self) -> dict[str, str]:
+        """utt2spk; empty without labels."""
+        return self.lists.get("utt2spk", {})
+
+    def recording(self, utterance: str) -> str:
+        return self.lists["segments"][utterance].split()[0] if "segments" in self.lists else utterance
+
+    def by_recording(self) -> dict[str, list[str]]:
+        return group_by_value({utterance: self.recording(utterance) for utterance in self.utterances})
+
+    def sessions(self) -> dict[str, str]:
+        """utt2sess, or else a session for each recording. No two speakers share a session's id."""
+        sessions = self.lists.get("utt2sess") or {utterance: self.recording(utterance) for utterance in self.speakers}
+        owned = {utterance: f"{speaker}/{sessions[utterance]}" for utterance, speaker in self.speakers.items()}
+        return sessions if len(set(owned.values())) == len(set(sessions.values())) else owned
+
+    def ids_of(self, utterances: Iterable[str]) -> dict[str, set[str]]:
+        """These utterances, their recordings and their speakers, under the names that Layout.keyed_by has."""
+        chosen = set(utterances)
+        speakers = {self.speakers[utterance] for utterance in chosen if utterance in self.speakers}
+        return {"utterance": chosen, "recording": set(map(self.recording, chosen)), "speaker": speakers}
+
+    def restricted_to(self, utterances: Iterable[str]) -> "DataDir":
+        ids = self.ids_of(utterances)
+        return DataDir(
+            {name: {key: table[key] for key in ids[LISTS[name].keyed_by]} for name, table in self.lists.items()}
+        )
+
+    def summary(self) -> str:
+        speakers = f"of {len(set(self.speakers.values()))} speakers" if self.speakers else "without labels"
+        return f"{len(self.utterances)} utterances {speakers}"
+
+
+def changed_files(directory: str | Path, data: DataDir) -> dict[Path, str | None]:
+    """The new text of each file that writing would change; None for one that it would remove."""
+    texts = {name: format_map(table) for name, table in data.lists.items()}
+    texts["utterances"] = format_map(dict.fromkeys(data.utterances, ""))
+    if data.speakers:
+        texts["spk2utt"] = format_map({key: " ".join(group) for key, group in group_by_value(data.speakers).items()})
+    wanted = {Path(directory, name): texts.get(name) for name in ALL_FILES}
+    return {path: text for path, text in wanted.items() if text != _present_text(path)}
+
+
+def write_data_dir(directory: str | Path, data: DataDir) -> None:
+    """Files that are right already keep their time stamps, and lists that `data` lacks are removed."""
+    for path, text in changed_files(directory, data).items():
+        if text is None or path.is_symlink():  # Writing through a link would change another directory.
+            path.unlink()
+        if text is not None:
+            write_text(path, text)
+
+
+def refuse_overwriting(out: str | Path, *sources: str | Path) -> None:
+    if Path(out).resolve() in [Path(source).resolve() for source in sources]:
+        raise InputError(f"{out} is both input and output; write to another directory")
+
+
+def _present_text(path: Path) -> str | None:
+    return path.read_bytes().decode(errors="replace") if path.is_file() else None

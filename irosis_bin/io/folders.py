@@ -1,0 +1,95 @@
+"""Speech as users bring it: a Kaldi data directory, or a folder tree <speaker>/[<session>/]<audio file>."""
+
+import logging
+import os
+import re
+import shutil
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from irosis_bin.errors import InputError
+from irosis_bin.io.converters import SPHERE_HEADER_BYTES, converter_for, ffmpeg_command
+from irosis_bin.io.datadir import DataDir
+from irosis_bin.io.datadir_checks import UNKNOWN, read_data_dir
+from irosis_bin.io.lists import escape_id
+
+log = logging.getLogger(__name__)
+_DIRECT = re.compile(r"\.(wave?|flac|mp3|og[ag]|opus|sph|nist|aif[fc]?|au|caf|w64|rf64)$", re.IGNORECASE)
+_THROUGH_FFMPEG = re.compile(r"\.(m4[ab]|mp4|aac|wma|webm|mk[av]|mov|amr|3gpp?)$", re.IGNORECASE)
+_HIDDEN = (".", "__MACOSX", "@eaDir")
+
+
+def read_speech_dir(source: str | Path, labelled: bool = False) -> DataDir:
+    """wav.scp and any segments; with labels also utt2spk, utt2sess and any spk2gender. `labelled` insists on labels."""
+    if not os.path.isdir(source):
+        raise InputError(f"{source} is no directory; give a Kaldi data directory or a folder of audio")
+    root = Path(source)
+    if (root / "wav.scp").exists() or (root / "utt2spk").exists():
+        labels = ["utt2spk", "utt2sess", "spk2gender"] if (root / "utt2spk").exists() else []
+        data = read_data_dir(root, ["wav.scp", "segments", *labels], check_audio=True)
+    else:
+        data = _read_tree(root.resolve(), labelled)
+    if labelled and not data.speakers:
+        raise InputError(f"{source} does not say who speaks; put each speaker's audio in a folder, or add utt2spk")
+    return DataDir(data.lists | {"utt2sess": data.sessions()}) if data.speakers else data
+
+
+def _read_tree(root: Path, labelled: bool) -> DataDir:
+    """An utterance's id is its path below the root, less the extension unless a neighbour differs only in that."""
+    files = list(_walk(str(root), "", {root}))
+    audio = sorted(name for name in files if _DIRECT.search(name) or _THROUGH_FFMPEG.search(name))
+    if not audio:
+        raise InputError(f"{root} holds neither a wav.scp nor audio files; check the path")
+    if passed := sorted(set(files) - set(audio)):
+        log.info("passed over %d files that are not audio, such as %r", len(passed), passed[0])
+    stems = {name: name.rpartition(".")[0] for name in audio}
+    uses = Counter([*stems.values(), *audio])
+    names = {escape_id(stem if uses[stem] == 1 else name): name for name, stem in stems.items()}
+    lists = {"wav.scp": {key: _source(f"{root}/{name}") for key, name in names.items()}}
+    loose = [name for name in audio if "/" not in name]
+    if len(loose) == len(audio):
+        return DataDir(lists)
+    if loose:
+        raise InputError(f"{root / loose[0]} lies beside the speakers' folders; move it into one, or away")
+    _check_speakers(root, {name.partition("/")[0] for name in audio}, labelled)
+    lists["utt2spk"] = {key: key.partition("/")[0] for key in names}
+    lists["utt2sess"] = {key: "/".join(key.split("/")[:2]) for key in names}
+    return DataDir(lists)
+
+
+def _walk(folder: str, prefix: str, ancestors: set[Path]) -> Iterator[str]:
+    """Links are followed, unless they lead back up."""
+    for entry in list(os.scandir(folder)):
+        if entry.name.startswith(_HIDDEN):
+            continue
+        if not entry.is_dir():
+            yield prefix + entry.name
+        elif (real := Path(entry.path).resolve()) not in ancestors:
+            yield from _walk(entry.path, f"{prefix}{entry.name}/", ancestors | {real})
+
+
+def _check_speakers(root: Path, speakers: set[str], labelled: bool) -> None:
+    if UNKNOWN in speakers:
+        raise InputError(f"{root / UNKNOWN}: this speaker name is kept for strangers in decisions; rename the folder")
+    folders = {entry.name for entry in root.iterdir() if entry.is_dir() and not entry.name.startswith(_HIDDEN)}
+    if silent := ", ".join(sorted(folders - speakers)):
+        if labelled:
+            raise InputError(f"{root} has no audio for: {silent}; add some, or move each such folder away")
+        log.warning("%s has no audio for: %s", root, silent)
+
+
+def _source(path: str) -> str:
+    """The file's value in wav.scp."""
+    if re.search("[\n\r\ud800-\udfff]", path):
+        raise InputError(f"{path!r} has a line break or bytes that are not UTF-8 in its name; rename it")
+    if not os.path.isfile(path):
+        raise InputError(f"{path} is a broken link or no regular file; mend or remove it")
+    command = ffmpeg_command(path) if _THROUGH_FFMPEG.search(path) else None
+    if path.lower().endswith(".sph"):  # Only its header tells whether it is compressed.
+        with open(path, "rb") as stream:
+            converter = converter_for(path, stream.read(SPHERE_HEADER_BYTES))
+        command = converter[1] if converter else None
+    if command and not shutil.which(tool := command.partition(" ")[0]):
+        raise InputError(f"{path} can only be decoded by {tool}; put {tool} on PATH, or convert the file to WAV")
+    return command or path

@@ -1,0 +1,65 @@
+"""What two data directories have in common."""
+
+import hashlib
+import math
+import os
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator
+
+from irosis_bin.io.datadir import DataDir
+from irosis_bin.io.segments import Segment, parse_segment
+from irosis_bin.io.streams import is_command
+
+_HEADER_BYTES = 1024  # Files no larger hold no speech, and their being equal says nothing about who speaks.
+_SAMPLE_BYTES = 4096
+Group = tuple[list[str], list[str]]  # Recordings of the first directory and of the second that may be the same.
+
+
+def shared_utterances(first: DataDir, second: DataDir) -> Iterator[tuple[str, str]]:
+    """Pairs that hold some of the same audio. Other stretches or channels of a recording may be other people."""
+    ours, theirs = first.by_recording(), second.by_recording()
+    for left, right in _equal_recordings(first.lists["wav.scp"], second.lists["wav.scp"]):
+        others = [(key, _segment(second, key)) for recording in right for key in theirs[recording]]
+        for utterance in (key for recording in left for key in ours[recording]):
+            segment = _segment(first, utterance)
+            yield from ((utterance, key) for key, other in others if _intersect(segment, other))
+
+
+def _equal_recordings(first: dict[str, str], second: dict[str, str]) -> list[Group]:
+    """Each test narrows the groups that the cheaper one before it left, so few files are ever read."""
+    groups: list[Group] = [(list(first), list(second))]
+    tests: list[Callable[[str], Hashable]] = [_size, _middle, _digest]
+    for test in tests:
+        narrowed: dict[Hashable, Group] = defaultdict(lambda: ([], []))
+        for index, group in enumerate(groups):
+            for side, sources in enumerate((first, second)):
+                for key in group[side]:
+                    narrowed[index, sources[key] if is_command(sources[key]) else test(sources[key])][side].append(key)
+        groups = [group for group in narrowed.values() if all(group)]
+    return groups
+
+
+def _size(path: str) -> int | str:
+    size = os.path.getsize(path)
+    return size if size > _HEADER_BYTES else os.path.realpath(path)
+
+
+def _middle(path: str) -> int:
+    with open(path, "rb") as stream:
+        stream.seek(os.path.getsize(path) // 2)
+        return hash(stream.read(_SAMPLE_BYTES))
+
+
+def _digest(path: str) -> bytes:
+    with open(path, "rb") as stream:
+        return hashlib.file_digest(stream, "sha256").digest()
+
+
+def _segment(data: DataDir, utterance: str) -> Segment:
+    segment = parse_segment(data.lists["segments"][utterance]) if "segments" in data.lists else Segment(utterance)
+    return segment._replace(end=math.inf) if segment.end == -1 else segment
+
+
+def _intersect(one: Segment, other: Segment) -> bool:
+    same_channel = one.channel == other.channel or None in (one.channel, other.channel)
+    return same_channel and one.start < other.end and other.start < one.end

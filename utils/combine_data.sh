@@ -1,0 +1,3 @@
+#!/usr/bin/env bash
+# Usage: utils/combine_data.sh OUT DIR...
+exec irosis-combine-data "$@"

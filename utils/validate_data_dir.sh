@@ -1,0 +1,6 @@
+#!/usr/bin/env bash
+# Usage: utils/validate_data_dir.sh DIR
+set -euo pipefail
+# Kaldi's --no-feats, --no-text and the like have nothing to switch off here.
+while [[ ${1-} == --no-* ]]; do shift; done
+exec irosis-validate-data "$@"
