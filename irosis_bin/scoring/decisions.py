@@ -1,0 +1,55 @@
+"""Open-set decisions: the best speaker, if the score reaches the threshold."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from irosis_bin.errors import InputError
+from irosis_bin.scoring.scores import Scores
+
+UNKNOWN = "unknown"
+
+
+class Decision(NamedTuple):
+    """`speaker` is None for unknown. `score` is the best one either way; `reason` says why none could be had."""
+
+    utterance: str
+    speaker: str | None
+    score: float
+    reason: str = ""
+
+
+def threshold(text: str) -> float:
+    """Any number, the infinities included: they name everybody or nobody."""
+    if np.isnan(value := float(text)):
+        raise ValueError(text)
+    return value
+
+
+def best_speakers(scores: Scores) -> tuple[np.ndarray, np.ndarray]:
+    """The row and the score of each utterance's best speaker, the first of equals. No trial at all scores -inf."""
+    if scores.pairs is None:
+        top = scores.values.max(axis=0)
+        return (scores.values == top).argmax(axis=0), top  # argmax down columns copies its input, so give it bytes.
+    top = np.full(len(scores.utterances), -np.inf, scores.values.dtype)
+    np.maximum.at(top, scores.columns, scores.values)
+    best = np.full(len(scores.utterances), len(scores.speakers) - 1)
+    winners = scores.values == top[scores.columns]
+    np.minimum.at(best, scores.columns[winners], scores.rows[winners])
+    return best, top
+
+
+def decide(scores: Scores, threshold: float, unusable: Mapping[str, str]) -> list[Decision]:
+    """One decision for each scored or unusable utterance, in the order of the scores."""
+    if UNKNOWN in scores.speakers:
+        raise InputError(f"a speaker is named {UNKNOWN!r}, which is the answer for strangers; rename that speaker")
+    best, top = best_speakers(scores)
+    decisions = {
+        utterance: Decision(utterance, scores.speakers[row] if score >= threshold else None, score)
+        if score > -np.inf
+        else Decision(utterance, None, 0.0, "no trials")
+        for utterance, row, score in zip(scores.utterances, best.tolist(), top.tolist(), strict=True)
+    }
+    decisions.update({utterance: Decision(utterance, None, 0.0, reason) for utterance, reason in unusable.items()})
+    return list(decisions.values())
