@@ -18,7 +18,10 @@ def fft_size(rate: int) -> int:
 
 def power_spectra(frames: np.ndarray, window: np.ndarray, size: int) -> np.ndarray:
     """(B, size / 2 + 1) from frames (B, length)."""
-    spectra = np.fft.rfft(frames * window.astype(frames.dtype), size)
+    # NumPy's FFT is several times faster on rows that are already padded, and keeps to float32 only if it must scale.
+    padded = np.zeros((len(frames), size), frames.dtype)
+    np.multiply(frames, (size * window).astype(frames.dtype), out=padded[:, : len(window)])
+    spectra = np.fft.rfft(padded, norm="forward")
     return spectra.real**2 + spectra.imag**2
 
 

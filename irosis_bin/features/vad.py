@@ -4,7 +4,8 @@ import numpy as np
 from numba import njit
 
 from irosis_bin.errors import UnusableAudio
-from irosis_bin.features.framing import check_rate, frame_count, frame_length, frame_shift
+from irosis_bin.features import spectra
+from irosis_bin.features.framing import check_rate, cut_frames, frame_count, frame_length, frame_shift
 
 # Frames are made of 5 ms slices: five to a frame, two to a shift.
 FRAME_SLICES, SHIFT_SLICES = 5, 2
@@ -13,6 +14,10 @@ PADDING_DEPTH = 10 ** (-45 / 10)
 PADDING_SLICES = 200
 LEAST_FRAMES = 20
 LEAST_RMS, GREATEST_RMS = 2.0, 1e10
+# A recording that swings like syllables needs less spectral change to count as speech.
+LEAST_SWING, SYLLABIC_SWING = 0.15, 0.75
+CHANGE_WITH_SYLLABLES, CHANGE_WITHOUT = 0.5, 0.65
+PROBE_FRAMES = 40
 
 
 def detect_speech(samples: np.ndarray, rate: int) -> np.ndarray:
@@ -23,12 +28,32 @@ def detect_speech(samples: np.ndarray, rate: int) -> np.ndarray:
     if sounding.sum() < LEAST_FRAMES or _level(power) < LEAST_RMS**2:
         raise UnusableAudio("no speech")
     energy = np.log(power[sounding])
-    loud = energy >= two_means_threshold(energy)
-    if loud.all() or energy[loud].mean() - energy[~loud].mean() < 0.7:
-        raise UnusableAudio("no speech")
     speech = np.zeros(len(power), bool)
-    speech[sounding] = loud
+    speech[sounding] = energy >= two_means_threshold(energy)
+    swing = _level_swing(energy)
+    needed = CHANGE_WITH_SYLLABLES if swing > SYLLABIC_SWING else CHANGE_WITHOUT
+    if swing < LEAST_SWING or _spectral_change(samples, rate, speech) < needed:
+        raise UnusableAudio("no speech")
     return speech
+
+
+def _level_swing(energy: np.ndarray) -> float:
+    """How far the log energy, averaged over 60 ms, moves in 100 ms (RMS). Syllables move it; hum and hiss do not."""
+    steps = np.convolve(energy[10:] - energy[:-10], np.full(6, 1 / 6), "valid")
+    return float(np.sqrt(steps @ steps / len(steps)))
+
+
+def _spectral_change(samples: np.ndarray, rate: int, speech: np.ndarray) -> float:
+    """How much the shape of the log spectrum varies among loud frames (RMS). Noise of one colour gives about 0.4."""
+    loud = 2 + np.flatnonzero(speech[:-4] & speech[2:-2] & speech[4:])  # A click or a beep's edge is no evidence.
+    if not len(loud):
+        return 0.0
+    length, bank = frame_length(rate), spectra.mel_bank(8000, 8)
+    starts = loud[np.arange(PROBE_FRAMES) * (len(loud) - 1) // (PROBE_FRAMES - 1)] * frame_shift(rate)
+    power = spectra.power_spectra(cut_frames(samples, starts, length), np.hanning(length), spectra.fft_size(rate))
+    shapes = np.log(power[:, : len(bank)] @ bank + 1e-5 * power.sum(axis=1, keepdims=True) + spectra.POWER_FLOOR)
+    shapes -= shapes.mean(axis=1, keepdims=True)
+    return float(np.sqrt(shapes.var(axis=0).mean()))
 
 
 def two_means_threshold(values: np.ndarray) -> float:
