@@ -17,7 +17,8 @@ from irosis_bin.io.converters import SPHERE_HEADER_BYTES, converter_for
 from irosis_bin.io.streams import is_command, open_file, open_input
 
 MAX_PIPED_BYTES = (1 << 32) - 1  # The most that a WAV header can describe.
-_PLACEHOLDER_BYTES = 0x7FFF0000  # Programs that cannot seek back write 0, or a length of at least this.
+_PLACEHOLDER_BYTES = 0x7F000000  # Programs that cannot seek back write 0, or a length of at least this.
+_BIG_ENDIAN_LENGTHS = {b"FORM": slice(4, 8), b".snd": slice(8, 12)}  # AIFF and AU.
 _SPHERE_SIZE_FIELDS = (b"sample_count", b"sample_n_bytes", b"channel_count")
 
 
@@ -64,7 +65,10 @@ def _has_its_length(stream: BinaryIO, path: str) -> bool:
         if size - start < claimed < _PLACEHOLDER_BYTES:
             raise UnusableAudio("truncated file")
         return claimed > 0
-    if head.startswith(b"NIST_1A"):
+    if field := _BIG_ENDIAN_LENGTHS.get(head[:4]):
+        if size < int.from_bytes(head[field]) < _PLACEHOLDER_BYTES:
+            raise UnusableAudio("truncated file")
+    elif head.startswith(b"NIST_1A"):
         fields = dict(re.findall(rb"(\w+) -(?:i|s\d) (\d+)", head))
         count, width, channels = (int(fields.get(name, 1)) for name in _SPHERE_SIZE_FIELDS)
         held = size - SPHERE_HEADER_BYTES
