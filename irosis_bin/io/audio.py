@@ -11,6 +11,7 @@ import soundfile
 
 from irosis_bin.errors import InputError, UnusableAudio
 from irosis_bin.io.audio_sources import Decoder, open_audio
+from irosis_bin.io.converters import ffmpeg_command
 
 log = logging.getLogger(__name__)
 FULL_SCALE = 32768
@@ -18,6 +19,7 @@ MAX_HOURS = 12
 MIN_RATE, MAX_RATE = 4000, 768000
 _BLOCK_VALUES = 1 << 20
 _UNKNOWN_LENGTH = 1 << 62  # libsndfile reports more than this for a stream that does not state its length.
+_MP3_TAG_SHARE = 0.1  # Of the file, that may follow the audio.
 _LEVELS_A_SECOND = 20
 _SILENT = 0.03  # A channel whose loudest moment is 30 dB under the loudest of all.
 _WEAK = 0.3  # 10 dB under it.
@@ -77,8 +79,14 @@ def _decoded_blocks(sound: Decoder, name: str) -> Iterator[np.ndarray]:
             break
         count += len(block)
         yield block
-    if count < stated and sound.format != "MP3":  # An MP3's length is an estimate.
-        raise UnusableAudio("truncated file")
+    if sound.format != "MP3":
+        if count < stated:
+            raise UnusableAudio("truncated file")
+    elif sound.unread_share() > _MP3_TAG_SHARE:  # libsndfile guesses an unstated length, and stops there.
+        raise InputError(
+            f"{name} is an MP3 that does not state its length; convert it, or list it in wav.scp as: "
+            f"ID {ffmpeg_command(name)}"
+        )
 
 
 def _block_length(source_rate: int, channels: int) -> int:

@@ -36,6 +36,9 @@ class Decoder(soundfile.SoundFile):
         """Otherwise soundfile seeks after each block, which garbles MP3 and fails on FLAC of unknown length."""
         return False
 
+    def unread_share(self) -> float:
+        return 1 - os.lseek(self.name, 0, os.SEEK_CUR) / os.fstat(self.name).st_size
+
 
 @contextmanager
 def open_audio(source: str | Path) -> Iterator[BinaryIO]:

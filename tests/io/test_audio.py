@@ -111,6 +111,14 @@ def test_real_ffmpeg_pipes():
     assert_close(found["flac"], voice())
 
 
+def test_mp3_without_its_length_is_not_cut_silently(rng):
+    soundfile.write("x.mp3", np.append(rng.uniform(-0.5, 0.5, 4000), np.zeros(160000)), 8000)
+    data = Path("x.mp3").read_bytes()
+    Path("x.mp3").write_bytes(data.replace(b"Xing", bytes(4)))
+    with pytest.raises(InputError, match=r"does not state its length.*ffmpeg"):
+        read_audio("x.mp3", 8000)
+
+
 @pytest.mark.parametrize("claim", [0, 100, 40000, 0x7FFFF000, 0xFFFFFFFF])
 def test_pipes_are_read_to_their_end(claim):
     soundfile.write("x.wav", voice(), 8000)
