@@ -13,7 +13,15 @@ import numpy as np
 
 from irosis_bin.scoring.decisions import Decision, best_speakers
 from irosis_bin.scoring.labels import Labelled, require_all
-from irosis_bin.scoring.roc import accepted, accepted_share, bin_edges, equal_error, histogram, hull_metrics
+from irosis_bin.scoring.roc import (
+    accepted,
+    accepted_share,
+    bin_edges,
+    equal_error,
+    error_rates,
+    histogram,
+    hull_metrics,
+)
 
 # What a false alarm costs beside a miss, priors included: Cf (1 - Pt) / (Cm Pt) of NIST's two evaluations.
 FALSE_ALARM_COSTS = {"dcf08": 9.9, "dcf10": 999.0}
@@ -166,7 +174,7 @@ def _bits(llrs: np.ndarray) -> float:
 
 def _figures(tally: Tally) -> dict[str, np.ndarray]:
     """The metrics (versions,) that a tally of arrays (versions, ...) can give."""
-    figures = {}
+    figures: dict[str, np.ndarray] = {}
     if tally["target"].any() and tally["nontarget"].any():
         figures |= _detection_figures(tally)
     if "right" in tally and (tally["right"].any() or tally["wrong"].any()):
@@ -178,7 +186,7 @@ def _figures(tally: Tally) -> dict[str, np.ndarray]:
 
 
 def _detection_figures(tally: Tally) -> dict[str, np.ndarray]:
-    miss, false_alarm = 1 - accepted_share(tally["target"]), accepted_share(tally["nontarget"])
+    miss, false_alarm = error_rates(tally["target"], tally["nontarget"])
     target_loss, nontarget_loss = (tally[f"{k}_losses"].T / tally[k].sum(axis=1) for k in ("target", "nontarget"))
     figures = {"eer": equal_error(miss, false_alarm), "cllr": (target_loss[0] + nontarget_loss[0]) / 2}
     figures["rocch_eer"], figures["min_cllr"] = hull_metrics(tally["target"], tally["nontarget"])

@@ -41,6 +41,17 @@ def equal_error(miss: np.ndarray, false_alarm: np.ndarray) -> np.ndarray:
     return miss[0] + (miss[1] - miss[0]) * gap[0] / (gap[0] - gap[1])
 
 
+def error_rates(targets: np.ndarray, nontargets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The shares of misses and of false alarms (..., bins + 1), from the counts of the two classes."""
+    return 1 - accepted_share(targets), accepted_share(nontargets)
+
+
+def equal_error_rate(targets: np.ndarray, nontargets: np.ndarray) -> float:
+    """The interpolated EER, as a share, of two flat arrays of scores."""
+    edges = bin_edges(targets)
+    return float(equal_error(*error_rates(histogram(targets, edges)[None], histogram(nontargets, edges)[None]))[0])
+
+
 def hull_metrics(targets: np.ndarray, nontargets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The EER on the ROC's convex hull, and the Cllr after the best monotonic map, of counts (versions, bins)."""
     version, target, nontarget = _pool_adjacent_violators(targets, nontargets)

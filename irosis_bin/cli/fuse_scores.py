@@ -1,0 +1,31 @@
+"""Fuse or calibrate scores with the weights of irosis-train-fusion. Give the systems in the order of training.
+
+Example:
+  irosis-fuse-scores fusion.npz fused/scores mfcc/scores hscc/scores ffv/scores
+"""
+
+import logging
+
+from irosis_bin.cli._program import Arguments, Program
+
+program = Program(__doc__)
+program.option("--skipped", "lines of 'utterance reason': recordings whose scores stay 0", metavar="FILE")
+program.argument("fusion", "the model")
+program.argument("output", "gets the fused scores; binary if the name ends in .npz")
+program.argument("scores", "one score file for each system, all with the same pairs", nargs="+")
+
+
+@program.main
+def main(args: Arguments) -> None:
+    import numpy as np
+
+    from irosis_bin.io.lists import read_map
+    from irosis_bin.io.modelfile import load_model
+    from irosis_bin.io.scores import read_scores, write_scores
+    from irosis_bin.scoring.fusion import Fusion
+
+    fused = load_model(args.fusion, Fusion).model.apply([read_scores(path) for path in args.scores])
+    skipped = read_map(args.skipped) if args.skipped else {}
+    np.copyto(fused.values, 0, where=np.array([name in skipped for name in fused.utterances])[fused.columns])
+    write_scores(args.output, fused)
+    logging.getLogger(__name__).info("Fused %d scores of %d systems", fused.values.size, len(args.scores))

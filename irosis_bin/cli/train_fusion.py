@@ -1,0 +1,55 @@
+"""Fit the weights that fuse systems' scores, on development trials. With one system this is calibration.
+
+The logistic method gives log-likelihood ratios. The grid method gives weights that sum to 1, for scores of like scale.
+
+Example:
+  irosis-train-fusion dev/trials fusion.npz mfcc/scores hscc/scores ffv/scores
+"""
+
+import logging
+
+from irosis_bin.cli._program import Arguments, Program, positive
+from irosis_bin.errors import InputError
+
+program = Program(__doc__)
+program.option("--method", "how the weights are found", "logistic", choices=["logistic", "grid"])
+program.option("--prior", "logistic: the probability of a target at which the fit is best", 0.5, type=positive)
+program.option("--criterion", "grid: what the weights optimise", "eer", choices=["eer", "closed-set"])
+program.option("--step", "grid: the spacing of the weights", 0.01, type=positive)
+program.option("--utt2spk", "TRIALS is an utt2spk file, which labels every score", False)
+program.argument("trials", "lines of 'speaker utterance target|nontarget'")
+program.argument("fusion", "gets the model")
+program.argument("scores", "one score file for each system", nargs="+")
+
+
+@program.main
+def main(args: Arguments) -> None:
+    import numpy as np
+
+    from irosis_bin.io.modelfile import save_model
+    from irosis_bin.io.scores import read_labelled, read_scores
+    from irosis_bin.scoring.fusion import fit_logistic, grid_search_closed_set, grid_search_eer, weight_grid
+    from irosis_bin.scoring.pairs import select
+
+    if args.prior >= 1:
+        program.error("--prior must be below 1")
+    test = read_labelled(args.scores[0], args.trials, args.utt2spk)
+    values = [test.scores.values]
+    for path in args.scores[1:]:
+        scores = read_scores(path)
+        try:
+            values.append(select(scores, test.scores).values)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from error
+    systems = np.stack(values)
+    if args.method == "logistic":
+        fusion = fit_logistic(systems.reshape(len(systems), -1).T, test.is_target.ravel(), args.prior)
+    elif args.criterion == "eer":
+        fusion = grid_search_eer(systems, test.is_target, weight_grid(len(systems), args.step))
+    else:
+        fusion = grid_search_closed_set(systems, test, weight_grid(len(systems), args.step))
+    save_model(args.fusion, fusion)
+    log = logging.getLogger(__name__)
+    for path, weight in zip(args.scores, fusion.weights, strict=True):
+        log.info("Weight %.4g for %s", weight, path)
+    log.info("Offset %.4g; fitted %d systems on %d trials", fusion.offset, len(systems), test.is_target.size)
