@@ -9,7 +9,7 @@ HERE = Path(__file__).parent
 
 # A whitelist, so that no recipe's data/ or exp/ is ever shipped.
 SHELL_FILES = {
-    "egs": ["*/*.sh", "*/*.md", "*/conf/**/*", "*/local/**/*.sh", "*/local/**/*.py"],
+    "egs": ["*/*.sh", "*/*.py", "*/*.md", "*/conf/**/*", "*/local/**/*.sh", "*/local/**/*.py"],
     "steps": ["**/*.sh"],
     "utils": ["**/*.sh"],
     "local": ["**/*.sh", "**/*.py", "**/*.awk"],

@@ -32,6 +32,7 @@ _has_programs() {
   for program in "$@"; do [ -x "$folder/$program" ] || return 1; done
 }
 
+# _install_venv REQUIREMENT RECORD
 _install_venv() {
   local venv=$IROSIS_ROOT/.venv python
   echo "Installing IROSIS into $venv" >&2
@@ -39,23 +40,23 @@ _install_venv() {
     python=$(_find_python) || die "Python 3.11 or newer is needed; put it on PATH"
     "$python" -m venv "$venv" >&2 || die "cannot make $venv"
   fi
-  echo unfinished >"$venv/installed"
+  echo unfinished >"$2"
   (cd "$IROSIS_ROOT" && "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --editable "$1") >&2 ||
     die "pip could not install IROSIS; its messages are above"
-  _installation_state >"$venv/installed"
+  _installation_state >"$2"
 }
 
 # use_installation REQUIREMENT PROGRAM...: use the environment on PATH if it has the programs, else the checkout's .venv.
 # A .venv that we made is kept up to date; one that the user made is left alone while it has the programs.
 use_installation() {
-  local requirement=$1 venv=$IROSIS_ROOT/.venv found
+  local requirement=$1 venv=$IROSIS_ROOT/.venv record=$IROSIS_ROOT/.venv/installed${1#.} found
   shift
   found=$(type -P irosis) || found=
   if [ -n "$found" ] && [ ! "$found" -ef "$venv/bin/irosis" ] && _has_programs "${found%/*}" "$@"; then return; fi
   [ -f "$IROSIS_ROOT/setup.py" ] || die "the irosis programs are not on PATH; activate the environment that holds them"
   if ! _has_programs "$venv/bin" "$@" ||
-    { [ -f "$venv/installed" ] && [ "$(<"$venv/installed")" != "$(_installation_state)" ]; }; then
-    _install_venv "$requirement"
+    { [ -f "$record" ] && [ "$(<"$record")" != "$(_installation_state)" ]; }; then
+    _install_venv "$requirement" "$record"
   fi
   [ "$found" = "$venv/bin/irosis" ] || PATH=$venv/bin:$PATH
 }

@@ -69,7 +69,7 @@ _read_config() {
     if [[ $_line =~ $_assignment ]]; then
       _find_option "${BASH_REMATCH[1]//-/_}" || usage_error "$1:$_number: unknown option ${BASH_REMATCH[1]}"
       case ${BASH_REMATCH[2]}${BASH_REMATCH[3]} in
-        = | =[![:space:]] | =*[[:space:]] | =*'#') [[ ${BASH_REMATCH[1]} == *-* ]] || continue ;;
+        = | =[![:space:]] | =[[:space:]]*'#') [[ ${BASH_REMATCH[1]} == *-* ]] || continue ;;
       esac
     elif [[ $_line != --* ]]; then
       continue

@@ -66,7 +66,7 @@ def files_under(folder: Path) -> Iterator[Path]:
 
 def listed_files(scp: Path) -> list[str]:
     """The archives and recordings that a list points to. Judging its lines is left to the programs that read it."""
-    files, command_words = set(), set()
+    files, command_words = set[str](), set[str]()
     with open(scp, "rb") as stream:
         for line in stream:
             value = os.fsdecode(line.split(None, 1)[-1].strip()) if line.strip() else ""

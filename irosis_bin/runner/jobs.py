@@ -7,19 +7,20 @@ import shutil
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 
 from irosis_bin.errors import InputError
 from irosis_bin.io.atomic import write_text
 from irosis_bin.parallel import core_count
 from irosis_bin.runner.fingerprints import content, digest, fingerprint
-from irosis_bin.runner.launcher import parse_request, thread_exports
+from irosis_bin.runner.launcher import number_option, thread_exports
 from irosis_bin.runner.logs import Progress, failure_reason, tail, warnings_in
 from irosis_bin.runner.processes import run_all
 from irosis_bin.runner.stamps import Stamp
 
 # Kaldi's queue launchers leave their jobs running when they are stopped, so on a node a job watches for its script's
-# removal. The process group is its own there, under the scheduler's shepherd.
+# removal. A scheduler gives each task a process group of its own, so "kill 0" reaches nothing else.
 JOB = r"""
 [ ! -e "$tickets/$1" ] || exit 0
 if [ "${SLURM_JOB_ID-}${JOB_ID-}" != "$submitted_from" ]; then
@@ -40,7 +41,10 @@ def launcher_words(cmd: str) -> list[str]:
     except ValueError as error:
         raise InputError(f"cannot read the launcher {cmd!r}: {error}") from None
     name = words[0] if words else ""
-    found = shutil.which(name) or shutil.which(os.path.join(os.environ.get("IROSIS_ROOT", ""), name))
+    root = os.environ.get("IROSIS_ROOT", ".")
+    # Ours come first: a recipe is also called run.sh, and Kaldi users often have its folder on PATH.
+    ours = None if "/" in name else shutil.which(name, path=f"{root}/utils")
+    found = ours or shutil.which(name) or shutil.which(os.path.join(root, name))
     if not found:
         raise InputError(
             f"the launcher {name!r} is not on PATH; set --cmd, or train_cmd in cmd.sh, to run.sh or slurm.sh"
@@ -50,10 +54,10 @@ def launcher_words(cmd: str) -> list[str]:
 
 def share_cores(launcher: Sequence[str], nj: int, shards: int) -> tuple[int, int]:
     """Threads for each job, and how many jobs may run at once. The launcher's own options can lower both."""
-    asked = parse_request([*(word for word in launcher[1:] if word != "-V"), "log", "command"])
+    asked = dict(pairwise(part for word in launcher for part in word.split("=")))
     budget = min(nj, core_count()) if Path(launcher[0]).stem == "run" else nj
-    threads = min(max(1, budget // shards), asked.number("--num-threads", core_count()))
-    return threads, min(budget // threads, asked.number("--max-jobs-run", shards))
+    threads = min(max(1, budget // shards), number_option(asked, "--num-threads", core_count()))
+    return threads, min(budget // threads, number_option(asked, "--max-jobs-run", shards))
 
 
 @contextmanager
@@ -134,7 +138,10 @@ class Jobs:
             shutil.rmtree(abandoned, ignore_errors=True)
         self.tickets.mkdir(parents=True)
         for job, log in self.logs.items():
-            (self.tickets / str(job)).touch() if job in self.done else log.unlink(missing_ok=True)
+            if job in self.done:
+                (self.tickets / str(job)).touch()
+            else:
+                log.unlink(missing_ok=True)
         lines = [
             f"cd {shlex.quote(os.getcwd())} || exit",
             f"export PATH={shlex.quote(os.environ['PATH'])}",

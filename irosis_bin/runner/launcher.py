@@ -5,7 +5,7 @@ import re
 import shlex
 import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from irosis_bin.parallel import core_count
 from irosis_bin.runner.processes import run_all
 
 MOST_JOBS = 1_000_000
+JOB_RANGE = re.compile(r"([A-Za-z_]\w*)=(\d{1,9})(?::(\d{1,9}))?")
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 # One task, under either scheduler. A task that leaves no status file has failed.
@@ -27,7 +28,7 @@ if [ -n "$variable" ]; then log=${log//$variable/$job} command=${command//$varia
   echo "# Accounting: time=$SECONDS threads=$threads"
   echo "# Ended (code $code) at $(date), elapsed time $SECONDS seconds"
 } >"$log" 2>&1 </dev/null || code=1
-echo "$code" >"$statuses/$job"
+: >"$statuses/$job.code-$code"
 exit "$code"
 """
 
@@ -43,6 +44,13 @@ exec 3<&0
 """
 
 
+def number_option(options: Mapping[str, str], name: str, default: int) -> int:
+    value = options.get(name, str(default))
+    if not re.fullmatch("[1-9][0-9]{0,8}", value):
+        raise InputError(f"{name} must be a whole number above zero, not {value!r}")
+    return int(value)
+
+
 class Request(NamedTuple):
     options: dict[str, str]
     variable: str
@@ -51,10 +59,7 @@ class Request(NamedTuple):
     command: str
 
     def number(self, option: str, default: int) -> int:
-        value = self.options.get(option, str(default))
-        if not re.fullmatch("[1-9][0-9]{0,8}", value):
-            raise InputError(f"{option} must be a whole number above zero, not {value!r}")
-        return int(value)
+        return number_option(self.options, option, default)
 
     def log_of(self, job: int | str) -> Path:
         return Path(self.log.replace(self.variable, str(job)) if self.variable else self.log)
@@ -65,8 +70,9 @@ def parse_request(words: Sequence[str]) -> Request:
     while rest:
         if rest[0].startswith("-"):
             name, equals, value = rest.pop(0).partition("=")
-            options[name.replace("_", "-")] = value if equals or not rest else rest.pop(0)
-        elif match := re.fullmatch(r"([A-Za-z_]\w*)=(\d{1,9})(?::(\d{1,9}))?", rest[0]):
+            takes_next = not equals and rest and not rest[0].startswith("--") and not JOB_RANGE.fullmatch(rest[0])
+            options[name.replace("_", "-")] = rest.pop(0) if takes_next else value
+        elif match := JOB_RANGE.fullmatch(rest[0]):
             variable, jobs = match[1], range(int(match[2]), int(match[3] or match[2]) + 1)
             if not 0 < len(jobs) <= MOST_JOBS or jobs[0] < 1:
                 raise InputError(f"bad job range {rest[0]}; jobs count upwards from 1, to at most {MOST_JOBS}")
@@ -89,6 +95,11 @@ def requote(word: str) -> str:
 
 def thread_exports(threads: int) -> str:
     return "export " + " ".join(f"{name}={threads}" for name in THREAD_VARIABLES)
+
+
+def read_statuses(folder: Path) -> dict[int, int]:
+    names = (name.partition(".code-") for name in os.listdir(folder))
+    return {int(job): int(code) for job, _, code in names if code}
 
 
 def run_locally(request: Request, script: Path) -> None:
@@ -118,17 +129,23 @@ def run_on_slurm(request: Request, script: Path) -> None:
         start_new_session=True,
     )
     guard.wait()
-    succeeded = False
+
+    def all_reported() -> bool:
+        return len(read_statuses(script.parent)) == len(request.jobs)
+
     try:
-        succeeded = run_all([sbatch], 1) == [0]
+        run_all([sbatch], 1, tick=all_reported)  # By itself, sbatch --wait can take half a minute to notice the end.
     finally:
-        guard.communicate(b"\n" if succeeded else b"")
+        guard.communicate(b"\n" if all_reported() else b"")
+    codes = read_statuses(script.parent)
     for job in request.jobs:
-        if not (script.parent / str(job)).exists():
+        if codes.get(job) != 0:
             said = script.parent / f"{job}.slurm"
             with open(request.log_of(job), "ab") as log:
                 log.write(said.read_bytes() if said.exists() else b"")
-                log.write(b"slurm.sh: error: the task was cancelled, killed or never started\n")
+                log.write(
+                    b"" if job in codes else b"slurm.sh: error: the task was cancelled, killed or never started\n"
+                )
 
 
 def launch(request: Request, on_slurm: bool) -> list[int]:
@@ -146,7 +163,7 @@ def launch(request: Request, on_slurm: bool) -> list[int]:
     try:
         (statuses / "task.sh").write_bytes(os.fsencode("\n".join([*lines, thread_exports(threads), TASK])))
         (run_on_slurm if on_slurm else run_locally)(request, statuses / "task.sh")
-        passed = {file.name for file in statuses.iterdir() if file.read_bytes() == b"0\n"}
-        return [job for job in request.jobs if str(job) not in passed]
+        codes = read_statuses(statuses)
+        return [job for job in request.jobs if codes.get(job) != 0]
     finally:
         shutil.rmtree(statuses, ignore_errors=True)

@@ -25,9 +25,9 @@ def run_all(
     commands: Sequence[Sequence[str]],
     limit: int,
     output: IO[bytes] | None = None,
-    tick: Callable[[], None] | None = None,
+    tick: Callable[[], bool | None] = lambda: None,
 ) -> list[int]:
-    """Exit codes of the commands, run `limit` at a time.
+    """Exit codes of the commands, run `limit` at a time. `tick` is called meanwhile, and ends them by returning True.
 
     A signal, or the death of a recipe or step in IROSIS_OWNERS, stops them all and raises KeyboardInterrupt. They stay
     in our process group and inherit our descriptors, so they follow the terminal's signals and hold the lock.
@@ -54,8 +54,8 @@ def run_all(
             if time.monotonic() > next_tick:
                 if not all(map(is_running, owners)):
                     break
-                if tick:
-                    tick()
+                if tick():
+                    return []
                 next_tick = time.monotonic() + TICK_SECONDS
             time.sleep(0.01)
         raise KeyboardInterrupt
