@@ -35,3 +35,8 @@ def ordered_map(function: Callable[[Item], Result], items: Iterable[Item]) -> It
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+def run_all(action: Callable[[Item], None], items: Iterable[Item]) -> None:
+    """For actions that each fill their own part of a shared array."""
+    deque(ordered_map(action, items), maxlen=0)

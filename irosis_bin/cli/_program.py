@@ -3,10 +3,8 @@
 import argparse
 import logging
 import os
-import shlex
 import sys
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any, NoReturn
 
 from irosis_bin.errors import InputError, NothingProcessed
@@ -24,6 +22,18 @@ def count(text: str) -> int:
     if int(text) < 0:
         raise argparse.ArgumentTypeError(f"{text} is negative")
     return int(text)
+
+
+def size(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text} is not at least 1")
+    return int(text)
+
+
+def share(text: str) -> float:
+    if not 0 < float(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text} is not between 0 and 1 (5% is 0.05)")
+    return float(text)
 
 
 def positive(text: str) -> float:
@@ -69,7 +79,9 @@ class Program(argparse.ArgumentParser):
         finder = argparse.ArgumentParser(self.prog, add_help=False, allow_abbrev=False)
         finder.add_argument("--config", action="append", nargs="?", default=[])
         configs = finder.parse_known_args(words)[0].config
-        return self.parse_args([*(word for path in configs if path for word in self._read_config(path)), *words])
+        words = [*(word for path in configs if path for word in self._read_config(path)), *words]
+        # Options may follow the arguments, which argparse cannot combine with subcommands or with "--".
+        return self.parse_args(words) if self._subparsers or "--" in words else self.parse_intermixed_args(words)
 
     def _spelled_out(self, word: str) -> str:
         if not word.startswith("--"):
@@ -100,8 +112,6 @@ class Program(argparse.ArgumentParser):
             logging.getLogger("irosis_bin").setLevel(logging.INFO)
             try:
                 arguments = self.parse(words)
-                if Path(self.prog).name.startswith("irosis-") and not sys.stderr.isatty():
-                    print(shlex.join([self.prog, *words]), file=sys.stderr)
                 body(arguments)
             except BrokenPipeError:  # The reader has gone, as with "| head"; keep Python's exit flush quiet.
                 os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

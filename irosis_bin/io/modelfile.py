@@ -54,9 +54,13 @@ def load_model(path: str | Path, *kinds: type[Model], origin: str | None = None)
             made_for, fingerprint = header["origin"], header["fingerprint"]
     except (zipfile.BadZipFile, KeyError, TypeError, ValueError, EOFError, RuntimeError) as error:
         raise InputError(f"{path} is damaged or is no IROSIS model ({error}); copy or train it again") from error
+    check_made_for(path, made_for, origin)
+    return Stored(model, made_for, f"{kind} {fingerprint}" + (f" on {made_for}" if made_for else ""))
+
+
+def check_made_for(path: str | Path, made_for: str | None, origin: str | None) -> None:
     if origin and made_for and origin != made_for:
         raise InputError(f"{path} was made for {made_for}, not for {origin}; use files that were trained together")
-    return Stored(model, made_for, f"{kind} {fingerprint}" + (f" on {made_for}" if made_for else ""))
 
 
 def _flatten(value: Any, name: str, arrays: dict[str, Any]) -> Any:

@@ -1,0 +1,100 @@
+"""What the trainers of V, U, D and the i-vector matrix share, and the programs that put V, U and D to use."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from irosis_bin.cli._em import em_options, run_em
+from irosis_bin.cli._program import Arguments, Program, positive
+from irosis_bin.errors import InputError
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from irosis_bin.models.jfa import Jfa, SpeakerStatistics
+    from irosis_bin.models.subspace import Items
+    from irosis_bin.system.parts import AnyUbm
+
+log = logging.getLogger(__name__)
+
+
+def trainer_arguments(program: Program, iterations: int = 10, labelled: bool = True) -> None:
+    program.option("--likelihood", "take the maximum-likelihood step in each iteration", True)
+    program.option("--divergence", "take the minimum-divergence step in each iteration", True)
+    em_options(program, iterations)
+    program.argument("ubm", "the UBM")
+    program.argument("statistics", "table of the background's statistics")
+    if labelled:
+        program.argument("utt2spk", "the utterances to train on, with their speakers")
+    program.argument("output", "model to write")
+
+
+def adaptation_options(program: Program) -> None:
+    program.option("--factors", "trained V, U and D; without them, speakers come from relevance MAP", metavar="FILE")
+    program.option("--relevance", "sets D where --factors has none", 16.0, type=positive)
+    program.option("--enrolment", "how to find the factors", "joint", choices=("joint", "two-step", "gauss-seidel"))
+
+
+def adaptation(args: Arguments, ubm: "AnyUbm") -> "Jfa":
+    from irosis_bin.system.parts import load_factors
+
+    jfa = load_factors(args.factors, ubm)
+    return jfa if jfa.diagonal.any() else jfa.with_relevance(args.relevance)
+
+
+def mean_count(items: Sequence[Sequence["np.ndarray"]]) -> float:
+    """Frames for each component and item, from a sample. An item is the sum of its recordings."""
+    sample = items[:: max(1, len(items) // 20)]
+    return sum(float(each[:, 0].mean()) for item in sample for each in item) / len(sample)
+
+
+class FactorTrainer:
+    """Trains one matrix of a JFA model on labelled statistics, leaving the others as they are."""
+
+    def __init__(self, args: Arguments, repeated_only: bool = False) -> None:
+        from irosis_bin.io.collection import speaker_blocks
+        from irosis_bin.io.lists import read_labels
+        from irosis_bin.system.parts import load_factors, load_ubm, open_statistics
+
+        self.args, self.ubm = args, load_ubm(args.ubm)
+        self.jfa = load_factors(getattr(args, "factors", None), self.ubm)
+        speakers = open_statistics(args.statistics, self.ubm).by_speaker(read_labels(args.utt2spk))
+        self.speakers = {name: each for name, each in speakers.items() if len(each) > 1 or not repeated_only}
+        if not self.speakers:
+            raise InputError(
+                f"{args.utt2spk} has one recording for each speaker, so variation within a speaker cannot be "
+                "estimated; give several recordings of each"
+            )
+        self.blocks = speaker_blocks(self.speakers)
+        self.recordings = sum(map(len, self.speakers.values()))
+        log.info("%d recordings of %d speakers", self.recordings, len(self.speakers))
+
+    def channel_rank(self, usual: int) -> int:
+        return self.args.rank or max(1, min(usual, (self.recordings - len(self.speakers)) // 10))
+
+    def train(self, matrix: str, rank: int, items: Callable[["Jfa", "SpeakerStatistics"], "Items"]) -> None:
+        """`matrix` is "voices" or "channels"."""
+        from irosis_bin.models import subspace
+        from irosis_bin.models.jfa import Jfa, SpeakerStatistics
+
+        def start() -> Jfa:
+            log.info("rank %d", rank)
+            count = mean_count(list(self.speakers.values()))
+            count *= 1 if matrix == "voices" else len(self.speakers) / self.recordings
+            change: dict[str, Any] = {matrix: subspace.random_subspace(rank, self.ubm.model.means, count)}
+            return replace(self.jfa, **change)
+
+        def accumulate(jfa: Jfa, share: slice, _: int) -> subspace.SubspaceAccumulator:
+            return subspace.accumulate(
+                getattr(jfa, matrix),
+                lambda block: items(jfa, SpeakerStatistics.load(block.values())),
+                self.blocks[share],
+            )
+
+        def update(jfa: Jfa, sums: subspace.SubspaceAccumulator) -> Jfa:
+            fitted = subspace.update(getattr(jfa, matrix), sums, self.args.likelihood, self.args.divergence)
+            change: dict[str, Any] = {matrix: fitted}
+            return replace(jfa, **change)
+
+        run_em(self.args, (Jfa, subspace.SubspaceAccumulator), self.ubm.label, start, accumulate, update)

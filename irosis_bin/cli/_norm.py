@@ -1,0 +1,17 @@
+"""What normalisation and threshold setting share."""
+
+from irosis_bin.cli._program import Program, size
+
+NORMS = ("none", "z", "t", "zt", "tz", "s", "as")
+
+
+def norm_options(program: Program) -> None:
+    program.option("--norm", "the normalisation; as is adaptive S-norm", "as", choices=NORMS, type=str.lower)
+    program.option("--top", "highest cohort scores that adaptive S-norm keeps on each side", 200, type=size)
+
+
+def cohort_arguments(program: Program) -> None:
+    norm_options(program)
+    program.option("--overlap", "speakers who are also in the background, from irosis-find-overlap", metavar="FILE")
+    program.argument("cohort", "folder from irosis-make-cohort")
+    program.argument("z_scores", "scores of the speakers on the cohort's impostors.ark")

@@ -1,0 +1,57 @@
+"""What the two UBM trainers share."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from irosis_bin.cli._em import run_em
+from irosis_bin.cli._program import Arguments, Program
+from irosis_bin.errors import InputError
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from irosis_bin.io.collection import Collection
+
+
+def ubm_arguments(program: Program) -> None:
+    program.option("--frames-per-gaussian", "size of the random sample that is trained on", 1500)
+    program.option("--utt2spk", "train on these utterances, and give their speakers even shares", metavar="FILE")
+    program.argument("features", "table of speech frames")
+    program.argument("output", "model to write")
+
+
+class Frames:
+    """The training frames, read only when a step needs them."""
+
+    def __init__(self, args: Arguments, collection: "Collection") -> None:
+        self.args, self.collection = args, collection
+        self.lengths, self.sample = cache(self._lengths), cache(self._sample)
+
+    def _speakers(self) -> dict[str, str]:
+        from irosis_bin.io.lists import read_labels
+
+        return self.collection.present(
+            read_labels(self.args.utt2spk) if self.args.utt2spk else dict.fromkeys(self.collection, "")
+        )
+
+    def _lengths(self) -> dict[str, int]:
+        return {key: len(self.collection[key]) for key in self._speakers()}
+
+    def _sample(self, gaussians: int) -> "np.ndarray":
+        from irosis_bin.models import ubm
+
+        if self.args.frames_per_gaussian < 2 * ubm.MIN_FRAMES_PER_GAUSSIAN:
+            raise InputError(f"--frames-per-gaussian must be at least {2 * ubm.MIN_FRAMES_PER_GAUSSIAN}")
+        size = gaussians * self.args.frames_per_gaussian
+        return ubm.sample_frames(self.collection, self.lengths(), self._speakers(), size)
+
+    def train(self, kind: type, origin: str | None, start: Callable[[], Any]) -> None:
+        from irosis_bin.models import ubm
+        from irosis_bin.models.gmm import GmmAccumulator
+
+        def accumulate(gmm: Any, share: slice, remaining: int) -> GmmAccumulator:
+            frames = ubm.frames_for_iteration(self.sample(len(gmm.weights)), gmm, remaining)
+            return ubm.accumulate(gmm, frames[share])
+
+        run_em(self.args, (kind, GmmAccumulator), origin, start, accumulate, ubm.update)

@@ -1,0 +1,55 @@
+"""Score speaker models against recordings with any back end: all pairs, or a list of trials.
+
+Scores are text lines "speaker utterance score", or binary when the output's name ends in .npz.
+
+Example:
+  irosis-compute-scores backend.npz ark:speakers.ark scp:stats.scp scores
+"""
+
+import logging
+from dataclasses import replace
+
+from irosis_bin.cli._program import Arguments, Program
+from irosis_bin.errors import InputError, NothingProcessed
+
+program = Program(__doc__)
+program.option("--trials", 'lines "speaker utterance [target|nontarget]"; labels are not read', metavar="FILE")
+program.option("--skipped", 'lines "utterance reason" of unusable recordings, which score 0', metavar="FILE")
+program.argument("backend", "any back end")
+program.argument("speakers", "table of speaker models")
+program.argument("recordings", "table of what the back end works on: features, statistics or vectors")
+program.argument("output", "score file to write")
+
+
+@program.main
+def main(args: Arguments) -> None:
+    from irosis_bin.io.lists import read_map
+    from irosis_bin.io.scores import read_trials, write_scores
+    from irosis_bin.scoring.scores import Scores
+    from irosis_bin.system.backends import load_backend, open_recordings, read_models, score_all, score_pairs
+
+    backend = load_backend(args.backend)
+    recordings = open_recordings(args.recordings, backend)
+    known = {*recordings, *(read_map(args.skipped) if args.skipped else ())}
+    speakers, models = read_models(args.speakers, backend)
+    if not known:
+        raise NothingProcessed(f"{args.recordings} holds no entries")
+    if args.trials:
+        trials = read_trials(args.trials)
+        places = {speaker: place for place, speaker in enumerate(speakers)}
+        for ids, found, source in (
+            (trials.speakers, places, args.speakers),
+            (trials.utterances, known, args.recordings),
+        ):
+            if missing := [key for key in ids if key not in found]:
+                raise InputError(
+                    f"{args.trials} names {len(missing)} id(s) that {source} lacks, such as {missing[0]}; "
+                    "add them or remove their trials"
+                )
+        models = models[[places[speaker] for speaker in trials.speakers]]
+        scores = replace(trials, values=score_pairs(backend.model, models, recordings, trials))
+    else:
+        utterances = tuple(sorted(known))
+        scores = Scores(speakers, utterances, score_all(backend.model, models, recordings, utterances))
+    write_scores(args.output, scores)
+    logging.getLogger(__name__).info("wrote %d scores", scores.values.size)

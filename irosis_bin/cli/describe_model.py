@@ -1,0 +1,26 @@
+"""Print a model's manifest as JSON, or some of its fields on one line.
+
+Example:
+  irosis-describe-model --fields=system,sample_rate exp/model
+"""
+
+import json
+from dataclasses import asdict
+
+from irosis_bin.cli._program import Arguments, Program
+from irosis_bin.system.manifest import read_manifest
+
+program = Program(__doc__)
+program.option("--fields", "names of the fields, separated by commas")
+program.argument("model", "model folder")
+
+
+@program.main
+def main(args: Arguments) -> None:
+    fields = asdict(read_manifest(args.model))
+    if not args.fields:
+        print(json.dumps(fields, indent=1))
+    elif set(args.fields.split(",")) <= set(fields):
+        print(*(fields[name] for name in args.fields.split(",")))
+    else:
+        program.error(f"the fields are {', '.join(fields)}")

@@ -1,0 +1,30 @@
+"""Set a gallery's open-set threshold, by trying the cohort's impostor recordings on it as strangers.
+
+Example:
+  irosis-set-threshold --false-alarm=0.05 --norm=as cohort z_scores.npz threshold
+"""
+
+import logging
+from pathlib import Path
+
+from irosis_bin.cli._norm import cohort_arguments
+from irosis_bin.cli._program import Arguments, Program, share
+
+program = Program(__doc__)
+program.option("--false-alarm", "share of strangers' recordings that may be given a name", 0.05, type=share)
+cohort_arguments(program)
+program.argument("output", "file to write the number to")
+
+
+@program.main
+def main(args: Arguments) -> None:
+    from irosis_bin.io.atomic import write_text
+    from irosis_bin.scoring.norm import threshold_for
+    from irosis_bin.system.cohort import background_names, read_cohort, read_matrix
+
+    normalise, cross = read_cohort(Path(args.cohort), args.norm, args.top)
+    z_scores = read_matrix(args.z_scores, None, cross.utterances)
+    strangers = normalise.stranger_scores(background_names(z_scores.speakers, args.overlap), z_scores.values)
+    threshold = threshold_for(strangers, args.false_alarm)
+    write_text(args.output, f"{threshold}\n")
+    logging.getLogger(__name__).info("threshold %.3f, from %d strangers' recordings", threshold, len(strangers))

@@ -1,0 +1,43 @@
+"""Train the i-vector matrix, with each utterance as its own item. It needs no labels.
+
+Example:
+  irosis-train-extractor --dim=200 full_ubm.npz scp:stats.scp extractor.npz
+"""
+
+import logging
+
+from irosis_bin.cli._em import run_em
+from irosis_bin.cli._factors import mean_count, trainer_arguments
+from irosis_bin.cli._program import Arguments, Program
+
+program = Program(__doc__)
+program.option("--dim", "size of an i-vector; 0 chooses from the number of utterances", 0)
+trainer_arguments(program, iterations=5, labelled=False)
+
+
+@program.main
+def main(args: Arguments) -> None:
+    from irosis_bin.models import subspace
+    from irosis_bin.models.gmm import split_statistics
+    from irosis_bin.models.linalg import slices
+    from irosis_bin.system.parts import load_ubm, open_statistics
+
+    ubm = load_ubm(args.ubm)
+    statistics = open_statistics(args.statistics, ubm)
+    recordings = statistics.select(statistics.present(dict.fromkeys(statistics, "")))
+    blocks = [recordings[block] for block in slices(len(recordings), 256)]
+
+    def start() -> subspace.Subspace:
+        dim = args.dim or max(2, min(400, round(2.5 * len(recordings) ** 0.5), len(recordings) // 4))
+        logging.getLogger(__name__).info("%d dimensions for %d utterances", dim, len(recordings))
+        items = [recordings[one] for one in slices(len(recordings), 1)]
+        return subspace.random_subspace(dim, ubm.model.means, mean_count(items))
+
+    run_em(
+        args,
+        (subspace.Subspace, subspace.SubspaceAccumulator),
+        ubm.label,
+        start,
+        lambda model, share, _: subspace.accumulate(model, split_statistics, blocks[share]),
+        lambda model, sums: subspace.update(model, sums, args.likelihood, args.divergence),
+    )

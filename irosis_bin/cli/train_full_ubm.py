@@ -1,0 +1,29 @@
+"""Give a diagonal UBM full covariances, training them by EM on the Gaussians selected for each frame.
+
+Example:
+  irosis-train-full-ubm ubm.npz scp:feats.scp full_ubm.npz
+"""
+
+from irosis_bin.cli._em import em_options
+from irosis_bin.cli._program import Arguments, Program, size
+from irosis_bin.cli._ubm import Frames, ubm_arguments
+
+program = Program(__doc__)
+program.option("--top", "Gaussians that are evaluated in full for each frame", 20, type=size)
+program.option("--min-posterior", "smaller posteriors are dropped", 0.025)
+em_options(program, 4)
+program.argument("ubm", "diagonal model to start from")
+ubm_arguments(program)
+
+
+@program.main
+def main(args: Arguments) -> None:
+    from irosis_bin.io.collection import Collection
+    from irosis_bin.io.modelfile import load_model
+    from irosis_bin.models.full_gmm import FullGmm
+    from irosis_bin.models.gmm import DiagonalGmm
+    from irosis_bin.models.ubm import with_full_covariances
+
+    diagonal = load_model(args.ubm, DiagonalGmm)
+    frames = Frames(args, Collection(args.features, diagonal.origin, (None, diagonal.model.means.shape[1])))
+    frames.train(FullGmm, diagonal.origin, lambda: with_full_covariances(diagonal.model, args.top, args.min_posterior))

@@ -1,0 +1,84 @@
+"""The full-covariance Gaussian mixture, evaluated on the components that its diagonal form selects."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from irosis_bin.models.gmm import DiagonalGmm, GmmAccumulator, softmax
+from irosis_bin.models.linalg import slices
+
+BLOCK_FRAMES = 1 << 15
+
+
+@dataclass(frozen=True)
+class FullGmm:
+    """`top` components are evaluated for each frame; posteriors under `min_posterior` go to the others."""
+
+    weights: np.ndarray
+    means: np.ndarray
+    covariances: np.ndarray
+    top: int
+    min_posterior: float
+
+    @cached_property
+    def diagonal(self) -> DiagonalGmm:
+        return DiagonalGmm(self.weights, self.means, np.einsum("cii->ci", self.covariances))
+
+    @cached_property
+    def whiteners(self) -> np.ndarray:
+        """(C, 1 + d, d): takes a row (1, frame - centre) to the frame centred and whitened by each component."""
+        from scipy.linalg.lapack import dtrtri
+
+        inverses = np.stack([dtrtri(lower.T)[0] for lower in np.linalg.cholesky(self.covariances.astype(np.float64))])
+        shifts = (self.diagonal.centre - self.means)[:, None, :] @ inverses
+        return np.ascontiguousarray(np.concatenate([shifts, inverses], axis=1), self.means.dtype)
+
+    @cached_property
+    def constants(self) -> np.ndarray:
+        log_scales = np.log(np.einsum("cii->ci", self.whiteners[:, 1:]) / np.sqrt(2 * np.pi))
+        return (np.log(self.weights) + log_scales.sum(axis=1)).astype(self.means.dtype)
+
+    def _extend(self, frames: np.ndarray) -> np.ndarray:
+        return np.column_stack([np.ones(len(frames), self.means.dtype), frames - self.diagonal.centre])
+
+    def align(self, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+        """The selected components (T, top), their posteriors, and the total log-likelihood."""
+        from irosis_bin.models.selection import by_component, select_gaussians
+
+        selected, _ = select_gaussians(self.diagonal, frames, self.top)
+        extended, distances = self._extend(frames), np.empty(selected.size, self.means.dtype)
+        for component, rows, places in by_component(selected):
+            whitened = extended.take(rows, axis=0) @ self.whiteners[component]
+            distances[places] = np.einsum("td,td->t", whitened, whitened)
+        log_densities = self.constants[selected] - 0.5 * distances.reshape(selected.shape)
+        posteriors, totals = softmax(log_densities.T.copy(), axis=0)
+        posteriors *= posteriors >= np.minimum(self.min_posterior, posteriors.max(axis=0))
+        return selected, (posteriors / posteriors.sum(axis=0)).T.copy(), totals.sum(dtype=np.float64)
+
+    def accumulate(self, frames: np.ndarray) -> GmmAccumulator:
+        from irosis_bin.models.selection import by_component
+
+        counts, firsts, seconds = (np.zeros(like.shape) for like in (self.weights, self.means, self.covariances))
+        selected, posteriors, log_likelihood = self.align(frames)
+        for component, rows, places in by_component(selected, posteriors > 0):
+            roots = np.sqrt(posteriors.take(places))
+            scaled = (frames.take(rows, axis=0) - self.means[component]) * roots[:, None]
+            counts[component], firsts[component], seconds[component] = roots @ roots, roots @ scaled, scaled.T @ scaled
+        return GmmAccumulator(counts, firsts, seconds, log_likelihood, len(frames))
+
+    def statistics(self, recordings: Sequence[np.ndarray]) -> np.ndarray:
+        """As DiagonalGmm.statistics, whitened by each component's Cholesky factor."""
+        from irosis_bin.models.selection import add_weighted_frames
+
+        frames = np.concatenate(recordings)
+        owners = np.repeat(np.arange(len(recordings)), [len(each) for each in recordings])
+        components, dim = self.means.shape
+        sums = np.zeros((len(recordings), components, 1 + dim), self.means.dtype)
+        for block in slices(len(frames), BLOCK_FRAMES):
+            selected, posteriors, _ = self.align(frames[block])
+            rows = selected + components * owners[block, None]
+            add_weighted_frames(sums.reshape(-1, 1 + dim), self._extend(frames[block]), rows, posteriors)
+        sums[:, :, 1:] = (sums.transpose(1, 0, 2) @ self.whiteners).transpose(1, 0, 2)
+        return sums

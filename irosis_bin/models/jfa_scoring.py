@@ -1,0 +1,89 @@
+"""Back ends that score MAP, ISV and JFA speaker models, from statistics or from frames."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from irosis_bin.models.gmm import DiagonalGmm, softmax, split_statistics
+from irosis_bin.models.jfa import Jfa
+from irosis_bin.models.linalg import slices
+
+
+@dataclass(frozen=True)
+class StatisticsScorer:
+    """Log-likelihood ratio per frame, with the alignment frozen at the UBM. A model is its whitened offset."""
+
+    jfa: Jfa
+    enrolment: str
+    scoring: str
+
+    def enroll(self, speakers: Mapping[str, Sequence[np.ndarray]]) -> np.ndarray:
+        return self.jfa.enroll(speakers.values(), self.enrolment).reshape(len(speakers), -1)
+
+    def score(self, models: np.ndarray, recordings: Sequence[np.ndarray]) -> np.ndarray:
+        counts, firsts = split_statistics(recordings)
+        offsets = models.reshape(len(models), *firsts.shape[1:])
+        compensated = firsts if self.scoring == "nox" else firsts - self.jfa.channel_statistics(counts, firsts)
+        scores = models @ compensated.reshape(len(counts), -1).T
+        if self.scoring != "linear":
+            scores -= 0.5 * np.einsum("scd,scd->sc", offsets, offsets) @ counts.T
+        if self.scoring in ("intx", "pointx") and self.jfa.channels.rank:
+            scores += self._own_channel_gain(offsets, counts, firsts)
+        return scores / np.where(counts.any(axis=1), counts.sum(axis=1), 1)
+
+    def _own_channel_gain(self, offsets: np.ndarray, counts: np.ndarray, firsts: np.ndarray) -> np.ndarray:
+        """What intx and pointx add to ubmx, by letting the channel factors move with the speaker model."""
+        channels = self.jfa.channels
+        covariances, ubm_factors = channels.covariances(counts), channels.factors(counts, firsts)
+        gains = np.empty((len(offsets), len(counts)), offsets.dtype)
+        for block in slices(len(offsets), 64):
+            overlaps = offsets[block].transpose(1, 0, 2) @ channels.basis.transpose(1, 2, 0)
+            pulls = np.tensordot(counts, overlaps, 1)  # U' N offset, (B, S, R)
+            moves = pulls @ covariances
+            gain = 0.5 * (pulls * moves).sum(axis=2)
+            if self.scoring == "pointx":
+                gain += (moves * (0.5 * moves - ubm_factors[:, None])).sum(axis=2)
+            gains[block] = gain.T
+        return gains
+
+
+@dataclass(frozen=True)
+class FrameScorer:
+    """Mean log-likelihood ratio of the frames, summed over the `top` components that the UBM selects for each."""
+
+    ubm: DiagonalGmm
+    jfa: Jfa
+    enrolment: str
+    top: int
+
+    def enroll(self, speakers: Mapping[str, Sequence[np.ndarray]]) -> np.ndarray:
+        statistics = [list(self.ubm.statistics(recordings)) for recordings in speakers.values()]
+        return self.jfa.enroll(statistics, self.enrolment).reshape(len(speakers), -1)
+
+    def score(self, models: np.ndarray, recordings: Sequence[np.ndarray]) -> np.ndarray:
+        # The UBM goes through the same arithmetic as a last model, so that it scores exactly zero against itself.
+        offsets = np.vstack([models, np.zeros_like(models[:1])]).T.reshape(*self.ubm.means.shape, -1).copy()
+        penalties = 0.5 * np.einsum("cds,cds->cs", offsets, offsets)
+        lengths = np.array([len(frames) for frames in recordings])
+        frames, owners = np.concatenate(recordings), np.repeat(np.arange(len(lengths)), lengths)
+        sums = np.zeros((len(lengths), len(models) + 1))
+        for block in slices(len(frames), max(256, (1 << 22) // max(len(models), self.top))):
+            present, starts = np.unique(owners[block], return_index=True)
+            ratios = np.split(self._log_ratios(frames[block], offsets, penalties), starts[1:])
+            sums[present] += [run.sum(axis=0) for run in ratios]
+        return ((sums[:, :-1] - sums[:, -1:]).T / np.maximum(lengths, 1)).astype(models.dtype)
+
+    def _log_ratios(self, frames: np.ndarray, offsets: np.ndarray, penalties: np.ndarray) -> np.ndarray:
+        from irosis_bin.models.selection import by_component, select_gaussians
+
+        selected, log_densities = select_gaussians(self.ubm, frames, self.top)
+        log_posteriors = log_densities - softmax(log_densities.copy(), axis=1)[1][:, None]
+        ratios = np.zeros((len(frames), offsets.shape[2]), frames.dtype)
+        for component, rows, places in by_component(selected):
+            whitened = (frames[rows] - self.ubm.means[component]) / np.sqrt(self.ubm.variances[component])
+            exponents = whitened @ offsets[component]
+            exponents -= penalties[component]
+            exponents += log_posteriors.take(places)[:, None]
+            ratios[rows] += np.exp(exponents.clip(-80, 80, out=exponents), out=exponents)
+        return np.log(ratios, out=ratios)

@@ -1,0 +1,73 @@
+"""The report's six kernels between adapted GMMs, and nuisance attribute projection."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from irosis_bin.models.gmm import LOG_FLOOR, DiagonalGmm
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """Whitened offsets times `scales` (C, d) give features.
+
+    Without `weights` the kernel is their dot product; with them, sum_c weights_c exp(-|a_c - b_c|^2 / 2).
+    """
+
+    scales: np.ndarray
+    weights: np.ndarray | None = None
+
+    @classmethod
+    def named(cls, name: str, ubm: DiagonalGmm) -> "Kernel":
+        ones = np.ones_like(ubm.means)
+        log_l2 = 2 * np.log(ubm.weights) - 0.5 * np.log(ubm.variances).sum(axis=1)
+        return {
+            "plain": cls(np.sqrt(ubm.variances)),
+            "gumi": cls(ones),
+            "kl": cls(ones * np.sqrt(ubm.weights)[:, None]),
+            "l2": cls(ones * 0.5**0.5, np.exp(np.maximum(log_l2 - log_l2.max(), LOG_FLOOR))),
+            "bhatt": cls(ones / 2, np.ones_like(ubm.weights)),
+            "wbhatt": cls(ones / 2, ubm.weights),
+        }[name]
+
+    def features(self, offsets: np.ndarray) -> np.ndarray:
+        """(B, C, d) to (B, C * d)."""
+        return (offsets * self.scales).reshape(len(offsets), -1)
+
+    def gram(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        if self.weights is None:
+            return left @ right.T
+        gram = np.zeros((len(left), len(right)), left.dtype)
+        parts = (rows.reshape(len(rows), *self.scales.shape).transpose(1, 0, 2) for rows in (left, right))
+        for weight, a, b in zip(self.weights, *parts, strict=True):
+            exponents = _with_norms(a, True) @ _with_norms(b, False).T
+            np.exp(np.maximum(exponents, LOG_FLOOR, out=exponents), out=exponents)
+            exponents *= weight
+            gram += exponents
+        return gram
+
+
+def _with_norms(rows: np.ndarray, first: bool) -> np.ndarray:
+    """Two more columns, so that the product of a `first` row and another is -|a - b|^2 / 2."""
+    extra = [-0.5 * np.einsum("bd,bd->b", rows, rows), np.ones(len(rows), rows.dtype)]
+    return np.column_stack([rows, *(extra if first else extra[::-1])])
+
+
+def nuisance_directions(features: np.ndarray, speakers: Sequence[str], rank: int) -> np.ndarray:
+    """Orthonormal rows (at most `rank`) along which one speaker's recordings differ most."""
+    names, owners = np.unique(speakers, return_inverse=True)
+    rank = min(rank, len(features) - len(names))
+    if rank == 0:
+        return features[:0]
+    from scipy.linalg import eigh
+
+    means = np.stack([features[owners == index].mean(axis=0) for index in range(len(names))])
+    within = features - means[owners]
+    values, vectors = eigh(within @ within.T, subset_by_index=(len(within) - rank, len(within) - 1))
+    real = values > 1e-6 * values.max()
+    return (vectors[:, real] / np.sqrt(values[real])).T @ within
+
+
+def project_out(features: np.ndarray, directions: np.ndarray) -> np.ndarray:
+    return features - (features @ directions.T) @ directions if len(directions) else features

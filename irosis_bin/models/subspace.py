@@ -1,0 +1,142 @@
+"""One low-rank matrix over supervectors and its EM training: eigenvoices, eigenchannels or the i-vector matrix.
+
+Everything is in the UBM's whitened space. An item has counts (C,) and a residual first-order statistic (C, d).
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import TypeVar
+
+import numpy as np
+
+from irosis_bin.errors import InputError
+from irosis_bin.models.gmm import split_statistics
+from irosis_bin.models.linalg import gaussian_posteriors, pack, packed_size, slices, unpack
+from irosis_bin.parallel import ordered_map, run_all
+
+Block = TypeVar("Block")
+Items = tuple[np.ndarray, np.ndarray]
+
+MAX_RANK = 2000
+PENDING_BYTES = 1 << 28  # Items wait until there are this many bytes of them, to be added in one large product.
+
+
+@dataclass(frozen=True)
+class Subspace:
+    """`basis` is (R, C, d). Rank 0 stands for a matrix that is not there."""
+
+    basis: np.ndarray
+
+    @property
+    def rank(self) -> int:
+        return len(self.basis)
+
+    @property
+    def rows(self) -> np.ndarray:
+        return self.basis.reshape(self.rank, self.basis.shape[1] * self.basis.shape[2])
+
+    @cached_property
+    def grams(self) -> np.ndarray:
+        """(C, packed): each component's W_c' W_c."""
+        grams = np.empty((self.basis.shape[1], packed_size(self.rank)), self.basis.dtype)
+        for component, gram in enumerate(grams):
+            block = self.basis[:, component].copy()
+            gram[:] = pack(block @ block.T)
+        return grams
+
+    def project(self, supervectors: np.ndarray) -> np.ndarray:
+        """(B, C, d) to (B, R)."""
+        return supervectors.reshape(len(supervectors), -1) @ self.rows.T
+
+    def expand(self, factors: np.ndarray) -> np.ndarray:
+        """(B, R) to (B, C, d)."""
+        return (factors @ self.rows).reshape(len(factors), *self.basis.shape[1:])
+
+    def factors(self, counts: np.ndarray, residuals: np.ndarray) -> np.ndarray:
+        """Posterior means (B, R); zero for an item with no frames."""
+        return gaussian_posteriors(counts @ self.grams, self.project(residuals))[0]
+
+    def covariances(self, counts: np.ndarray) -> np.ndarray:
+        """Posterior covariances (B, R, R)."""
+        packed = counts @ self.grams
+        gaussian_posteriors(packed, np.zeros((len(counts), self.rank), packed.dtype), second_moments=True)
+        return np.stack([unpack(row, self.rank) for row in packed])
+
+    def extract(self, recordings: Sequence[np.ndarray]) -> np.ndarray:
+        """The i-vectors (B, R) of a batch of statistics."""
+        return self.factors(*split_statistics(recordings))
+
+
+@dataclass(frozen=True)
+class SubspaceAccumulator:
+    """Sums over items: counts times second moments (C, packed), factors times residuals (R, C, d), second moments."""
+
+    weighted_moments: np.ndarray
+    correlations: np.ndarray
+    moments: np.ndarray
+    items: float
+    objective: float
+    frames: float
+
+
+def random_subspace(rank: int, like: np.ndarray, mean_count: float) -> Subspace:
+    """A start for means `like` (C, d), so small that W' N W is near the identity for an item of average length."""
+    if rank > MAX_RANK:
+        raise InputError(f"rank {rank} is past the limit of {MAX_RANK}; ask for a smaller one")
+    basis = np.random.default_rng(rank).standard_normal((rank, *like.shape), np.float32).astype(like.dtype, copy=False)
+    basis /= np.sqrt(mean_count * like.size)
+    return Subspace(basis)
+
+
+def accumulate(subspace: Subspace, items: Callable[[Block], Items], blocks: Sequence[Block]) -> SubspaceAccumulator:
+    """The E step over blocks of data, which `items` loads and turns into counts (B, C) and residuals (B, C, d)."""
+    grams = subspace.grams
+    weighted_moments, correlations = np.zeros_like(grams), np.zeros_like(subspace.rows)
+    moments, totals = np.zeros(grams.shape[1]), np.zeros(3)
+
+    def infer(block: Block) -> tuple[np.ndarray, ...]:
+        counts, residuals = items(block)
+        seconds, linear = counts @ grams, subspace.project(residuals)
+        means, log_dets = gaussian_posteriors(seconds, linear, second_moments=True)
+        objective = 0.5 * ((linear * means).sum(dtype=np.float64) + log_dets.sum())
+        sums = np.array([len(counts), objective, counts.sum(dtype=np.float64)])
+        return counts, seconds, means.T @ residuals.reshape(len(counts), -1), seconds.sum(axis=0), sums
+
+    def add_columns(pending: list[tuple[np.ndarray, np.ndarray]], columns: slice) -> None:
+        counts = np.concatenate([counts for counts, _ in pending])
+        weighted_moments[:, columns] += counts.T @ np.concatenate([seconds[:, columns] for _, seconds in pending])
+
+    # Threads share one accumulator by columns, since a copy each would take gigabytes at high rank.
+    for run in slices(len(blocks), max(4, PENDING_BYTES // (256 * grams[0].nbytes))):
+        pending = []
+        for counts, seconds, correlation, moment, sums in ordered_map(infer, blocks[run]):
+            pending.append((counts, seconds))
+            correlations += correlation
+            moments += moment
+            totals += sums
+        run_all(partial(add_columns, pending), slices(grams.shape[1], 1024))
+    return SubspaceAccumulator(weighted_moments, correlations.reshape(subspace.basis.shape), moments, *totals)
+
+
+def update(subspace: Subspace, sums: SubspaceAccumulator, likelihood: bool = True, divergence: bool = True) -> Subspace:
+    """The maximum-likelihood step, the minimum-divergence step, or one after the other."""
+    from scipy.linalg import get_lapack_funcs
+
+    basis = subspace.basis.copy()
+    solve = get_lapack_funcs("posv", dtype=np.float64)
+
+    def fit(components: slice) -> None:
+        for component in range(basis.shape[1])[components]:
+            moment = unpack(sums.weighted_moments[component].astype(np.float64), subspace.rank)
+            if moment.trace() > 1e-6 * subspace.rank:  # A component that no frame visits keeps its rows.
+                _, solution, failed = solve(moment.T, sums.correlations[:, component], overwrite_a=True)
+                if not failed:
+                    basis[:, component] = solution
+
+    if likelihood:
+        run_all(fit, slices(basis.shape[1], 32))
+    if not divergence:
+        return Subspace(basis)
+    root = np.linalg.cholesky(unpack(sums.moments / sums.items, subspace.rank))
+    return Subspace(Subspace(basis).expand(root.T.astype(basis.dtype)))

@@ -1,0 +1,113 @@
+"""One support vector machine for each speaker, on adapted GMMs, against a shared pool of background recordings."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from irosis_bin.errors import InputError
+from irosis_bin.models.jfa import Jfa
+from irosis_bin.models.kernels import Kernel, nuisance_directions, project_out
+from irosis_bin.models.linalg import slices
+from irosis_bin.parallel import ordered_map
+
+MAX_POSITIVES = 8  # A non-linear model stores its positives, so more recordings than this are pooled.
+
+
+@dataclass(frozen=True)
+class SupervectorMap:
+    """Statistics to SVM inputs: adaptation, the kernel's scaling, and NAP."""
+
+    jfa: Jfa
+    enrolment: str
+    kernel: Kernel
+    nuisance: np.ndarray
+
+    def __call__(self, recordings: Sequence[np.ndarray]) -> np.ndarray:
+        offsets = self.jfa.enroll(([each] for each in recordings), self.enrolment)
+        return project_out(self.kernel.features(offsets), self.nuisance)
+
+
+@dataclass(frozen=True)
+class SupervectorSvm:
+    """A model is its bias and then its weight vector or, if not linear, its coefficients and its positives."""
+
+    inputs: SupervectorMap
+    negatives: np.ndarray
+    negative_speakers: tuple[str, ...]
+    gram: np.ndarray
+    cost: float
+
+    def enroll(self, speakers: Mapping[str, Sequence[np.ndarray]]) -> np.ndarray:
+        groups = [list(recordings) for recordings in speakers.values()]
+        if self.inputs.kernel.weights is not None:
+            groups = [
+                [np.sum(group[start::MAX_POSITIVES], axis=0) for start in range(min(len(group), MAX_POSITIVES))]
+                for group in groups
+            ]
+        positives = self.inputs([each for group in groups for each in group])
+        against = self.inputs.kernel.gram(positives, self.negatives)
+        ends = np.cumsum([len(group) for group in groups])[:-1]
+        return np.stack(list(map(self._train, speakers, np.split(positives, ends), np.split(against, ends))))
+
+    def _train(self, speaker: str, positives: np.ndarray, against: np.ndarray) -> np.ndarray:
+        kernel, count = self.inputs.kernel, len(positives)
+        others = np.array(self.negative_speakers) != speaker
+        if not others.any():
+            raise InputError(f"the SVM has no negatives other than speaker {speaker}; add background speakers")
+        scale = self.gram.diagonal().mean() - self.gram.mean() or 1
+        gram = np.block([[kernel.gram(positives, positives), against], [against.T, self.gram]])
+        labels = np.concatenate([np.ones(count), np.where(others, -1, 0)])
+        coefficients, bias = solve_svm(gram, labels, self.cost / scale)
+        own, shared = np.split(coefficients.astype(positives.dtype), [count])
+        if kernel.weights is None:
+            support = np.flatnonzero(shared)
+            parts = [own @ positives + shared[support] @ self.negatives[support]]
+        else:
+            spare = MAX_POSITIVES - count
+            parts = [shared, np.pad(own, (0, spare)), np.pad(positives, ((0, spare), (0, 0))).ravel()]
+        return np.concatenate([[bias], *parts], dtype=positives.dtype)
+
+    def score(self, models: np.ndarray, recordings: Sequence[np.ndarray]) -> np.ndarray:
+        kernel, tests = self.inputs.kernel, self.inputs(recordings)
+        if kernel.weights is None:
+            return models[:, :1] + models[:, 1:] @ tests.T
+        bias, shared, own, positives = np.split(models, np.cumsum([1, len(self.negatives), MAX_POSITIVES]), axis=1)
+        scores = bias + shared @ kernel.gram(self.negatives, tests)
+        owners, slots = np.nonzero(own)
+        supports = positives.reshape(len(models), MAX_POSITIVES, -1)[owners, slots]
+        np.add.at(scores, owners, own[owners, slots, None] * kernel.gram(supports, tests))
+        return scores
+
+
+def solve_svm(gram: np.ndarray, labels: np.ndarray, cost: float) -> tuple[np.ndarray, float]:
+    """Signed dual coefficients and the bias. Rows labelled 0 take no part."""
+    import sklearn
+    from sklearn.svm import SVC
+
+    used = np.flatnonzero(labels)
+    if len(used) < len(labels):
+        gram = gram[used].take(used, axis=1)
+    with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
+        machine = SVC(C=cost, kernel="precomputed", tol=1e-4).fit(gram, labels[used])
+    coefficients = np.zeros(len(labels))
+    coefficients[used[machine.support_]] = machine.dual_coef_[0]
+    return coefficients, machine.intercept_[0]
+
+
+def train_nap(
+    inputs: SupervectorMap, recordings: Sequence[np.ndarray], speakers: Sequence[str], rank: int
+) -> np.ndarray:
+    return nuisance_directions(_mapped(inputs, recordings), speakers, rank)
+
+
+def train_svm(
+    inputs: SupervectorMap, recordings: Sequence[np.ndarray], speakers: Sequence[str], cost: float
+) -> SupervectorSvm:
+    negatives = _mapped(inputs, recordings)
+    rows = ordered_map(lambda block: inputs.kernel.gram(negatives[block], negatives), slices(len(negatives), 128))
+    return SupervectorSvm(inputs, negatives, tuple(speakers), np.concatenate(list(rows)), cost)
+
+
+def _mapped(inputs: SupervectorMap, recordings: Sequence[np.ndarray]) -> np.ndarray:
+    return np.concatenate(list(ordered_map(lambda block: inputs(recordings[block]), slices(len(recordings), 128))))

@@ -1,0 +1,97 @@
+"""Enrolling and scoring with any back end, in blocks and on all threads."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+
+from irosis_bin.errors import InputError
+from irosis_bin.io.collection import Collection, Shape, speaker_blocks
+from irosis_bin.io.modelfile import Stored, load_model
+from irosis_bin.io.tables import read_table
+from irosis_bin.models.backend import Backend
+from irosis_bin.models.cosine import Cosine
+from irosis_bin.models.heavy_plda import HeavyPlda
+from irosis_bin.models.jfa_scoring import FrameScorer, StatisticsScorer
+from irosis_bin.models.pairwise import Pairwise
+from irosis_bin.models.plda import Plda
+from irosis_bin.models.plda_mixture import PldaMixture
+from irosis_bin.models.svm import SupervectorSvm
+from irosis_bin.parallel import ordered_map, run_all
+from irosis_bin.scoring.scores import Scores
+
+AnyBackend = StatisticsScorer | FrameScorer | SupervectorSvm | Cosine | Plda | HeavyPlda | PldaMixture | Pairwise
+
+
+def load_backend(path: str | Path) -> Stored[AnyBackend]:
+    return load_model(path, *get_args(AnyBackend))
+
+
+def input_shape(backend: AnyBackend) -> Shape:
+    if isinstance(backend, FrameScorer):
+        return None, backend.ubm.means.shape[1]
+    if isinstance(backend, StatisticsScorer | SupervectorSvm):
+        components, dim = (backend.inputs if isinstance(backend, SupervectorSvm) else backend).jfa.diagonal.shape
+        return components, 1 + dim
+    return (backend.dim,)
+
+
+def open_recordings(rspecifier: str, backend: Stored[AnyBackend]) -> Collection:
+    return Collection(rspecifier, backend.origin, input_shape(backend.model))
+
+
+def read_models(rspecifier: str, backend: Stored[AnyBackend]) -> tuple[tuple[str, ...], np.ndarray]:
+    """Speakers and their rows. Only this back end's own label proves that it can read them."""
+    models = dict(read_table(rspecifier, backend.label))
+    if len({row.shape for row in models.values()}) != 1 or next(iter(models.values())).ndim != 1:
+        raise InputError(f"{rspecifier} does not hold speaker models; make them with irosis-enroll-speakers")
+    return tuple(models), np.stack(list(models.values()), dtype=np.float32)
+
+
+def enroll(backend: Backend, speakers: Sequence[tuple[str, Sequence[np.ndarray]]]) -> np.ndarray:
+    """A row for each (name, recordings). The name is the one known to the background, and may repeat."""
+    rounds: list[dict[str, Sequence[np.ndarray]]] = []
+    turns: dict[str, int] = {}
+    places = []
+    for name, recordings in speakers:
+        turn = turns[name] = turns.get(name, -1) + 1
+        if turn == len(rounds):
+            rounds.append({})
+        places.append((turn, len(rounds[turn])))
+        rounds[turn][name] = recordings
+    blocks = [block for each in rounds for block in speaker_blocks(each, 64)]
+    rows = np.concatenate(list(ordered_map(backend.enroll, blocks)), dtype=np.float32)
+    starts = np.cumsum([0, *map(len, rounds)])
+    return rows[[starts[turn] + place for turn, place in places]]
+
+
+def score_all(backend: Backend, models: np.ndarray, recordings: Collection, keys: Sequence[str]) -> np.ndarray:
+    """(models, keys). A key with no recording scores 0."""
+    scores = np.zeros((len(models), len(keys)), np.float32)
+    columns = {key: column for column, key in enumerate(keys)}
+
+    def score(batch: dict[str, np.ndarray]) -> None:
+        places = [columns[key] for key in batch]
+        whole_run = places[-1] - places[0] == len(places) - 1  # A slice is many times faster to fill.
+        scores[:, slice(places[0], places[-1] + 1) if whole_run else places] = backend.score(models, [*batch.values()])
+
+    run_all(score, recordings.batches(keys))
+    return scores
+
+
+def score_pairs(backend: Backend, models: np.ndarray, recordings: Collection, trials: Scores) -> np.ndarray:
+    """A score for each trial. A batch of recordings meets only the models that its trials name."""
+    scores = np.zeros(trials.values.shape, np.float32)
+    order = np.argsort(trials.columns, kind="stable")
+    runs = np.split(order, np.searchsorted(trials.columns[order], np.arange(1, len(trials.utterances))))
+    trials_of = dict(zip(trials.utterances, runs, strict=True))
+
+    def score(batch: dict[str, np.ndarray]) -> None:
+        places = np.concatenate([trials_of[key] for key in batch])
+        needed, rows = np.unique(trials.rows[places], return_inverse=True)
+        columns = np.repeat(np.arange(len(batch)), [len(trials_of[key]) for key in batch])
+        scores[places] = backend.score(models[needed], [*batch.values()])[rows, columns]
+
+    run_all(score, recordings.batches(trials.utterances))
+    return scores

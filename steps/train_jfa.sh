@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+# Train JFA's matrices in turn. The last, OUT/u/final.npz or (for the order vud) OUT/d/final.npz, holds them all.
+# Usage: steps/train_jfa.sh [options] UBM DATA STATS_SCP OUT
+# shellcheck source=utils/step.sh
+. "$(dirname -- "$0")/../utils/step.sh"
+order=vu # vu leaves D fixed; vud and vdu train it, on a quarter of the speakers that V then goes without
+v_opts=  # options for irosis-train-v
+u_opts=  # options for irosis-train-u
+d_opts=  # options for irosis-train-d
+em_jobs=1 # if above 1, EM steps are split over this many jobs
+declare_option order "" '^(vu|vud|vdu)$' "vu, vud or vdu"
+parse_options "$@"
+expect_arguments 4
+ubm=${arguments[0]} data=${arguments[1]} stats=${arguments[2]} out=${arguments[3]}
+
+v_list=$data/utt2spk u_list=$data/utt2spk d_list=$out/d_utt2spk
+if [ "$order" != vu ]; then
+  mkdir -p -- "$out"
+  v_list=$out/v_utt2spk
+  awk 'NR % 4 { for (i = 2; i <= NF; i++) print $i, $1 }' <"$data/spk2utt" >"$v_list"
+  awk 'NR % 4 == 0 { for (i = 2; i <= NF; i++) print $i, $1 }' <"$data/spk2utt" >"$d_list"
+fi
+
+factors=
+for matrix in $(fold -w 1 <<<"$order"); do
+  case $matrix in
+    v) list=$v_list options=$v_opts ;;
+    u) list=$u_list options=$u_opts ;;
+    d) list=$d_list options=$d_opts ;;
+  esac
+  step train_matrix --em-jobs "$em_jobs" --opts "$options" --factors "$factors" \
+    "$matrix" "$ubm" "$list" "$stats" "$out/$matrix"
+  factors=$out/$matrix/final.npz
+done
