@@ -62,7 +62,9 @@ _print_help() {
 _read_config() {
   local _text _line _index _number=0 _assignment='^[[:space:]]*([a-z][a-z0-9_-]*)([[:space:]]*=[[:space:]]*)(.?)'
   if [ ! -r "$1" ] || [ -d "$1" ]; then die "cannot read the config file $1"; fi
-  _text=$(LC_ALL=C tr -d '\r' <"$1")
+  _text=$(<"$1")
+  _text=${_text//$'\r\n'/$'\n'}
+  _text=${_text//$'\r'/$'\n'}
   _text=${_text#$'\xef\xbb\xbf'}
   while IFS= read -r _line; do
     _number=$((_number + 1))

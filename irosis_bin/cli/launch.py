@@ -6,7 +6,7 @@ Example:
 
 from irosis_bin.cli._program import Arguments, Program
 
-program = Program(__doc__, prog="launch", usage="irosis-launch [options] -- REQUEST...")
+program = Program(__doc__)
 program.option("--scheduler", "where the jobs run", "local", choices=["local", "slurm"])
 program.argument("request", "[--mem 4G] [--num-threads N] [--max-jobs-run N] [JOB=1:N] LOG COMMAND...", nargs="+")
 

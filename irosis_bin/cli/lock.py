@@ -8,7 +8,7 @@ from pathlib import Path
 
 from irosis_bin.cli._program import Arguments, Program
 
-program = Program(__doc__, prog="lock", usage="irosis-lock [options] FILE")
+program = Program(__doc__)
 program.option("--descriptor", "open on FILE, for appending", type=int, required=True)
 program.option("--owner", "process id of the recipe", type=int, required=True)
 program.argument("file", "the lock file")

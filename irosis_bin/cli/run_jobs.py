@@ -8,7 +8,7 @@ Example:
 
 from irosis_bin.cli._program import Arguments, Program
 
-program = Program(__doc__, prog="run_jobs", usage="irosis-run-jobs [options] -- COMMAND...")
+program = Program(__doc__)
 program.option("--cmd", "the launcher, with its options", "run.sh")
 program.option("--nj", "most jobs times threads", 1)
 program.option("--shards", "number of jobs", 1)

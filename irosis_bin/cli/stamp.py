@@ -13,8 +13,7 @@ from pathlib import Path
 from irosis_bin.cli._program import Arguments, Program
 from irosis_bin.errors import InputError
 
-# The short name keeps the command line from being echoed at every step of a recipe.
-program = Program(__doc__, prog="stamp", usage="irosis-stamp [options] begin|end STEP FOLDER")
+program = Program(__doc__)
 program.option("--input", "file or folder that the step reads; may be repeated", action="append", metavar="PATH")
 program.option("--audio", "data directory or folder tree whose recordings it reads", action="append", metavar="DIR")
 program.option("--option", "setting that changes its result", action="append", metavar="NAME=VALUE")

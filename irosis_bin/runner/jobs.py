@@ -16,7 +16,7 @@ from irosis_bin.parallel import core_count
 from irosis_bin.runner.fingerprints import content, digest, fingerprint
 from irosis_bin.runner.launcher import number_option, thread_exports
 from irosis_bin.runner.logs import Progress, failure_reason, tail, warnings_in
-from irosis_bin.runner.processes import run_all
+from irosis_bin.runner.processes import run_commands
 from irosis_bin.runner.stamps import Stamp
 
 # Kaldi's queue launchers leave their jobs running when they are stopped, so on a node a job watches for its script's
@@ -122,7 +122,9 @@ class Jobs:
                 words = [*launcher, *(["--num-threads", str(threads)] if threads > 1 else [])]
                 words += ["--max-jobs-run", str(at_once)] if at_once < len(self.logs) else []
                 words += [f"JOB={pending[0]}:{pending[-1]}", f"{plain}/{self.name}.JOB.log"]
-                (code,) = run_all([[*words, "bash", f"{plain}/{self.tickets.name}/job.sh", "JOB"]], 1, output, tick)
+                (code,) = run_commands(
+                    [[*words, "bash", f"{plain}/{self.tickets.name}/job.sh", "JOB"]], 1, output, tick
+                )
             launcher_lines = [line for line in tail(said) if "failed, log is in" not in line]
         finally:
             progress.clear()

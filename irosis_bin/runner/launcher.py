@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from irosis_bin.errors import InputError
 from irosis_bin.parallel import core_count
-from irosis_bin.runner.processes import run_all
+from irosis_bin.runner.processes import run_commands
 
 MOST_JOBS = 1_000_000
 JOB_RANGE = re.compile(r"([A-Za-z_]\w*)=(\d{1,9})(?::(\d{1,9}))?")
@@ -104,7 +104,7 @@ def read_statuses(folder: Path) -> dict[int, int]:
 
 def run_locally(request: Request, script: Path) -> None:
     limit = request.number("--max-jobs-run", max(1, core_count() // request.number("--num-threads", 1)))
-    run_all([["bash", str(script), str(job)] for job in request.jobs], limit)
+    run_commands([["bash", str(script), str(job)] for job in request.jobs], limit)
 
 
 def run_on_slurm(request: Request, script: Path) -> None:
@@ -134,7 +134,9 @@ def run_on_slurm(request: Request, script: Path) -> None:
         return len(read_statuses(script.parent)) == len(request.jobs)
 
     try:
-        run_all([sbatch], 1, tick=all_reported)  # By itself, sbatch --wait can take half a minute to notice the end.
+        run_commands(
+            [sbatch], 1, tick=all_reported
+        )  # By itself, sbatch --wait can take half a minute to notice the end.
     finally:
         guard.communicate(b"\n" if all_reported() else b"")
     codes = read_statuses(script.parent)

@@ -21,7 +21,7 @@ def is_running(pid: int) -> bool:
         return False
 
 
-def run_all(
+def run_commands(
     commands: Sequence[Sequence[str]],
     limit: int,
     output: IO[bytes] | None = None,

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import sysconfig
 import time
@@ -55,6 +56,11 @@ if in_stage 2 "Second part"; then step suffix --suffix "$second" "$exp/one/list"
 """
 
 
+def as_from_a_terminal():
+    os.setpgid(0, 0)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 class Toy:
     def __init__(self, folder):
         self.root, self.cwd = folder / "the $root's", folder / "work"
@@ -85,7 +91,7 @@ class Toy:
         """Start the recipe, and return it with the process of a shard that is hanging."""
         (self.cwd / f"hang.{hanging}").touch()
         recipe = subprocess.Popen(
-            ["bash", self.recipe, *words], cwd=self.cwd, env=self.env, process_group=0, **settings
+            ["bash", self.recipe, *words], cwd=self.cwd, env=self.env, preexec_fn=as_from_a_terminal, **settings
         )
         self.started.append(recipe)
         self.wait_for((self.cwd / f"pid.{hanging}").exists)

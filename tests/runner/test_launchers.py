@@ -116,7 +116,9 @@ def test_a_cancelled_task_fails_the_stage_and_only_it_is_repeated(slurm):
     assert (slurm.calls(), slurm.read("JOB's exp/one/list")) == ([2], "1a\n2a\n3a\n")
 
 
-@pytest.mark.parametrize(("send", "number"), [(os.kill, signal.SIGTERM), (os.killpg, signal.SIGKILL)])
+@pytest.mark.parametrize(
+    ("send", "number"), [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM), (os.killpg, signal.SIGKILL)]
+)
 def test_a_stopped_run_leaves_nothing_in_the_queue(slurm, send, number):
     recipe, job = slurm.start("--cmd", "slurm.sh --max-jobs-run 1", "--nj", "3")
     send(recipe.pid, number)

@@ -126,10 +126,7 @@ def test_a_second_run_is_refused_but_a_nested_one_is_not(toy):
     [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM), (os.kill, signal.SIGKILL), (os.killpg, signal.SIGKILL)],
 )
 def test_a_stopped_run_leaves_no_job_and_no_lock(toy, send, number):
-    def as_from_a_terminal():
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-    recipe, job = toy.start("--nj", "2", hanging=2, preexec_fn=as_from_a_terminal)
+    recipe, job = toy.start("--nj", "2", hanging=2)
     toy.wait_for((toy.cwd / "exp/one/.suffix.begun/suffix.1").exists)
     send(recipe.pid, number)
     assert recipe.wait() != 0
