@@ -1,0 +1,24 @@
+"""HTML from the templates beside this module. Every value is escaped."""
+
+from typing import Any
+
+import jinja2
+
+from irosis_bin.io.lists import display_name
+from irosis_bin.scoring.metrics import RATES
+
+
+def format_metric(value: float | None, name: str) -> str:
+    return "-" if value is None else f"{value:.1f}" if name in RATES else f"{value:.3f}"
+
+
+def render(template: str, **values: Any) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"name": display_name, "metric": format_metric, "thousands": "{:,}".format}
+    return environment.get_template(template).render(**values)
