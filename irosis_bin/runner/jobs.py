@@ -95,7 +95,6 @@ class Jobs:
         self.logs = {job: stamp.folder / "log" / f"{name}.{job}.log" for job in range(1, shards + 1)}
         self.tickets = stamp.folder / "log" / f".{name}.jobs-{os.urandom(6).hex()}"
         self.plan = content(stamp.plan)
-        self.folders = [stamp.folder, *sorted(filter(Path.is_dir, stamp.folder.glob("[!.]*")))]
         self.done = {job for job in self.logs if self._has_receipt(job)}
 
     def run(self, cmd: str, nj: int) -> None:
@@ -165,8 +164,10 @@ class Jobs:
     def _receipt(self, job: int) -> str:
         """Covers the step's inputs, the command, and whatever it names in the step's folder: its list and outputs."""
         words = [word.replace("{JOB}", str(job)) for word in self.command]
-        names = {part.rpartition("/")[2] for word in words for part in re.split(r"[\s,:=|'\"]", word)} - {"", ".", ".."}
-        paths = (folder / name for folder in self.folders for name in sorted(names))
+        # The folder may be spelt any way and hold any character, so only the ends of paths are tried against it.
+        parts = [part.split("/") for word in words for part in re.split(r"[\s,:=|'\"]", word)]
+        ends = {tuple(part[-depth:]) for part in parts for depth in (1, 2, 3)}
+        paths = (self.stamp.folder.joinpath(*end) for end in sorted(ends) if not {"", ".", ".."} & set(end))
         states = (str(fingerprint(path)) for path in paths if os.path.exists(path))
         return digest([self.plan, str(len(self.logs)), *words, *states])
 
