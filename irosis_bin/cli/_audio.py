@@ -2,7 +2,7 @@
 
 import logging
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, TypeVar
 
@@ -40,14 +40,33 @@ def sample_rate(args: Arguments) -> int:
     from irosis_bin.io.specifiers import parse_rspecifier
 
     kind, script, _ = parse_rspecifier(args.recordings)
-    if script == "-" or (Path(script).exists() and not Path(script).is_file()):
-        raise InputError(f"{args.recordings} can be read only once, so its rate cannot be probed; give --sample-rate")
-    for key, source in read_map(script).items() if kind == "scp" else ():
+    sources = read_map(script) if kind == "scp" else {}
+    if sources and not Path(script).is_file():  # A piped list can be read only once.
+        replace_list(args, sources)
+    for key, source in sources.items():
         with suppress(InputError), open_audio(source) as stream, Decoder(stream) as sound:
             rate = 16000 if sound.samplerate >= 16000 else 8000
             log.info("working at %d Hz, as recording %s is at %d Hz", rate, key, sound.samplerate)
             return rate
     return 8000  # Nothing is readable, and reading it in earnest will say why.
+
+
+def replace_list(args: Arguments, entries: Mapping[str, str], segments: bool = False) -> None:
+    """Have the program read these entries in place of its recordings, or of its segments."""
+    import atexit
+    import shutil
+    import tempfile
+
+    from irosis_bin.io.atomic import write_text
+
+    folder = tempfile.mkdtemp()
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    path = f"{folder}/copy-of-the-list"
+    write_text(path, "".join(f"{key} {value}\n" for key, value in entries.items()))
+    if segments:
+        args.segments = path
+    else:
+        args.recordings = f"{args.recordings.partition(':')[0]}:{path}"
 
 
 def map_utterances(

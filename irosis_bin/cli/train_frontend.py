@@ -8,7 +8,7 @@ Example:
 
 import logging
 
-from irosis_bin.cli._audio import add_audio_arguments, map_utterances, sample_rate
+from irosis_bin.cli._audio import add_audio_arguments, map_utterances, replace_list, sample_rate
 from irosis_bin.cli._program import Arguments, Program
 
 log = logging.getLogger(__name__)
@@ -22,12 +22,11 @@ program.argument("frontend", "the .npz file to write")
 @program.main
 def main(args: Arguments) -> None:
     import random
-    import tempfile
 
     from irosis_bin.features.frontend import FrontEnd
     from irosis_bin.features.vad import detect_speech
     from irosis_bin.io.atomic import write_text
-    from irosis_bin.io.lists import read_map, write_map
+    from irosis_bin.io.lists import read_map
     from irosis_bin.io.modelfile import save_model
     from irosis_bin.io.specifiers import parse_rspecifier
 
@@ -37,15 +36,9 @@ def main(args: Arguments) -> None:
         # The sample is a shorter list, so that the rest of the audio is never decoded.
         entries = read_map(args.segments or parse_rspecifier(args.recordings).source)
         keys = random.Random(0).sample(sorted(entries), min(args.max_utterances, len(entries)))
-        with tempfile.TemporaryDirectory() as folder:
-            sample = f"{folder}/sample-of-the-list"
-            write_map(sample, {key: entries[key] for key in keys})
-            if args.segments:
-                args.segments = sample
-            else:
-                args.recordings = f"{args.recordings.partition(':')[0]}:{sample}"
-            recordings = map_utterances(lambda _, samples: (samples, detect_speech(samples, rate)), args, rate)
-            frontend = frontend.train(recording for _, recording in recordings)
+        replace_list(args, {key: entries[key] for key in sorted(keys)}, segments=bool(args.segments))
+        recordings = map_utterances(lambda _, samples: (samples, detect_speech(samples, rate)), args, rate)
+        frontend = frontend.train(recording for _, recording in recordings)
     elif args.skipped:
         write_text(args.skipped, "")
     save_model(args.frontend, frontend)

@@ -1,7 +1,7 @@
 """One recording as a front end sees it: frames, spectra and mel powers, a block at a time."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -47,6 +47,11 @@ class Analysis:
             else:
                 self._mel_powers[bands] = self.map_spectra(lambda power: power @ bank.astype(power.dtype))
         return self._mel_powers[bands]
+
+    def batches(self) -> Iterator["Analysis"]:
+        for first in range(0, len(self.frames), BLOCK_FRAMES):
+            part = slice(first, first + BLOCK_FRAMES)
+            yield replace(self, frames=self.frames[part], speech=self.speech[part])
 
     def _blocks(self, frames: np.ndarray, length: int | None = None) -> Iterator[np.ndarray]:
         length = length or frame_length(self.rate)

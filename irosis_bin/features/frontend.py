@@ -1,7 +1,7 @@
 """A front end: samples to features, as its name says."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,7 +10,7 @@ import numpy as np
 from irosis_bin.errors import InputError, NothingProcessed, UnusableAudio
 from irosis_bin.features import postprocess, waveform
 from irosis_bin.features.analysis import Analysis
-from irosis_bin.features.framing import check_rate, frame_length
+from irosis_bin.features.framing import check_rate, frame_count, frame_length, frame_shift
 from irosis_bin.features.kinds import KINDS
 from irosis_bin.features.names import Stream, Word, canonical_name, parse_name
 from irosis_bin.features.pca import Pca, fit_pca, moments
@@ -21,6 +21,7 @@ from irosis_bin.features.vad import frame_powers
 from irosis_bin.parallel import ordered_map
 
 TIME_FILTERS = ("D", "DD", "RASTA")
+TRAINING_SECONDS = 300  # A PCA sees no more of one recording, counted from its first speech.
 
 
 @dataclass(frozen=True)
@@ -60,29 +61,37 @@ class FrontEnd:
         """float32 (frames, dim) from samples on the int16 scale: every frame, or only those that `speech` marks."""
         self.check_trained()
         rotations = dict(zip(self._pca_steps, self.rotations, strict=True))
+        analyses = self._analyses(samples, speech)
         parts = [
-            _post_process(static, mask, self.streams[index].steps, rotations.get(index))
-            for index, static, mask in self._statics(samples, speech, range(len(self.streams)))
+            _speech_features(stream, analyses[stream.prefixes], stream.steps, rotations.get(index))
+            for index, stream in enumerate(self.streams)
         ]
-        return np.hstack(parts)
+        features = np.hstack(parts, dtype=np.float32)
+        if not np.isfinite(features).all():
+            raise UnusableAudio("features are not finite")
+        return features
 
     def train(self, recordings: Iterable[tuple[np.ndarray, np.ndarray]]) -> "FrontEnd":
         """This front end with its PCAs fitted to the speech frames of (samples, speech) pairs."""
 
         def accumulate(recording: tuple[np.ndarray, np.ndarray]) -> list[np.ndarray]:
+            (samples, speech), rate = recording, self.sample_rate
+            excerpt = samples[np.argmax(speech) * frame_shift(rate) :][: TRAINING_SECONDS * rate]
+            analyses = self._analyses(excerpt, speech[np.argmax(speech) :][: frame_count(len(excerpt), rate)])
             return [
-                moments(_post_process(static, mask, self.streams[index].steps[: self._pca_steps[index]]))
-                for index, static, mask in self._statics(*recording, self._pca_steps)
+                moments(_speech_features(stream, analyses[stream.prefixes], stream.steps[:position]))
+                for stream, position in trained
             ]
 
-        if not self._pca_steps:
+        trained = [(self.streams[index], position) for index, position in self._pca_steps.items()]
+        if not trained:
             return self
         totals: list[np.ndarray] = []
         for parts in ordered_map(accumulate, recordings):
             totals = list(map(np.add, totals, parts)) if totals else parts
         if not totals:
             raise NothingProcessed(f"no usable recording to train {self.name} on; check the list")
-        kept = [self.streams[index].dim_after(step) for index, step in self._pca_steps.items()]
+        kept = [stream.dim_after(position) for stream, position in trained]
         return FrontEnd(self.name, self.sample_rate, tuple(map(fit_pca, totals, kept)))
 
     @cached_property
@@ -95,10 +104,8 @@ class FrontEnd:
             if step.name == "PCA"
         }
 
-    def _statics(
-        self, samples: np.ndarray, speech: np.ndarray | None, wanted: Iterable[int]
-    ) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
-        """For each wanted stream: its index, its features before any step, and which rows of those are speech."""
+    def _analyses(self, samples: np.ndarray, speech: np.ndarray | None) -> dict[tuple[Word, ...], Analysis]:
+        """One for each set of prefixes, shared by the streams that have it."""
         samples = np.ascontiguousarray(samples, np.float32)
         _, sounding = frame_powers(samples, self.sample_rate)
         speech = np.ones_like(sounding) if speech is None else np.asarray(speech, bool)
@@ -107,13 +114,10 @@ class FrontEnd:
         if not speech.any():
             raise UnusableAudio("no speech")
         frames = np.flatnonzero(sounding | speech)  # Padding is left out, so that no time filter runs into it.
-        analyses: dict[tuple[Word, ...], Analysis] = {}
-        for index in wanted:
-            stream = self.streams[index]
-            if stream.prefixes not in analyses:
-                analyses[stream.prefixes] = _analyse(samples, self.sample_rate, frames, speech[frames], stream.prefixes)
-            analysis = analyses[stream.prefixes]
-            yield index, KINDS[stream.kind].compute(analysis, stream.size), analysis.speech
+        return {
+            prefixes: _analyse(samples, self.sample_rate, frames, speech[frames], prefixes)
+            for prefixes in {stream.prefixes for stream in self.streams}
+        }
 
 
 def _analyse(
@@ -130,10 +134,14 @@ def _analyse(
     return Analysis(samples, rate, frames, speech, taper, "SUB" in numbers)
 
 
-def _post_process(
-    features: np.ndarray, speech: np.ndarray, steps: tuple[Step, ...], pca: Pca | None = None
-) -> np.ndarray:
+def _speech_features(stream: Stream, analysis: Analysis, steps: tuple[Step, ...], pca: Pca | None = None) -> np.ndarray:
     """The speech frames after these steps. The others stay for as long as a time filter needs them as context."""
+    kind, speech = KINDS[stream.kind], analysis.speech
+    if kind.wide and steps:
+        reduced = [_apply(steps[0], kind.compute(part, stream.size), part.speech, pca) for part in analysis.batches()]
+        features, steps = np.concatenate(reduced), steps[1:]
+    else:
+        features = kind.compute(analysis, stream.size)
     context = max((index + 1 for index, step in enumerate(steps) if step.name in TIME_FILTERS), default=0)
     for step in steps[:context]:
         features = _apply(step, features, speech, pca)

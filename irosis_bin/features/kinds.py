@@ -17,6 +17,7 @@ class Kind:
     compute: Callable[[Analysis, int], np.ndarray]
     dims: range = range(1, 81)
     spectral: bool = False  # It uses map_spectra or mel_power, so SUB and the tapers apply.
+    wide: bool = False  # Its frames are independent, and too wide to hold: the first step reduces them in batches.
     arrange: Callable[[int, list[Step]], list[Step]] | None = None
 
 
@@ -29,6 +30,6 @@ KINDS = {
     "WMVDR": Kind(wmvdr.wmvdr),
     "SCF": Kind(centroids.scf, spectral=True),
     "SCM": Kind(centroids.scm, spectral=True),
-    "HSCC": Kind(hscc.harmonic_structure, arrange=hscc.arrange),
+    "HSCC": Kind(hscc.harmonic_structure, wide=True, arrange=hscc.arrange),
     "FFV": Kind(ffv.ffv, dims=range(7, 8)),
 }

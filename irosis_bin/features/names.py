@@ -9,7 +9,7 @@ from irosis_bin.features.kinds import KINDS
 from irosis_bin.features.postprocess import Step
 from irosis_bin.features.tapers import TAPERS
 
-MAX_CHARACTERS, MAX_STREAMS, MAX_STEPS, MAX_DIM = 400, 8, 8, 1000
+MAX_CHARACTERS, MAX_STREAMS, MAX_STEPS, MAX_DIM = 1000, 8, 8, 1000
 ALIASES = {
     "PPMD": "PRE_PEAK8_MFCC20_GAUSS300+PRE_PEAK8_DSCC20_GAUSS300_CMN",
     "CUMANI60": "MFCCE20_CMN300_DD",
@@ -119,7 +119,7 @@ def _parse_word(text: str) -> Word:
     allowed, default = (KINDS[word].dims, None) if word in KINDS else NUMBERS.get(word, (range(0), 0))
     if not digits and default is not None:
         return word, default
-    if int(digits or 0) not in allowed:
+    if digits.startswith("0") or int(digits or 0) not in allowed:
         span = f"a number from {allowed[0]} to {allowed[-1]}" if len(allowed) > 1 else "".join(map(str, allowed))
         raise InputError(f"{word} takes {span or 'no number'} after it")
     return word, int(digits)

@@ -5,7 +5,7 @@ Its window counts speech frames, is centred, and moves inward at the ends; a win
 """
 
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from statistics import NormalDist
 
 import numpy as np
@@ -93,7 +93,7 @@ def _normalise(features: np.ndarray, reference: np.ndarray, starts: np.ndarray, 
     return result
 
 
-@cache
+@lru_cache(512)
 def _quantiles(size: int) -> np.ndarray:
     """Indexed by twice the mean rank, less 1. Values outside the window's range get the nearest end's quantile."""
     inverse = NormalDist().inv_cdf

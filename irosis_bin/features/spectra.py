@@ -9,7 +9,8 @@ from irosis_bin.features.framing import frame_length
 from irosis_bin.features.tapers import TAPERS
 
 POWER_FLOOR = 1e-20
-LANES, TILE = 64, 8  # The autocorrelation kernel takes this many frames, and samples of each, at a time.
+# The autocorrelation kernel takes this many frames, and samples of each, at a time. TILE divides the frame length.
+LANES, TILE = 64, 20
 
 
 def fft_size(rate: int) -> int:

@@ -13,7 +13,7 @@ LEVEL_FRAMES = 10  # A recording's level is that of its tenth loudest frame, whi
 PADDING_DEPTH = 10 ** (-45 / 10)
 PADDING_SLICES = 200
 LEAST_FRAMES = 20
-LEAST_RMS, GREATEST_RMS = 2.0, 1e10
+LEAST_RMS, GREATEST_SAMPLE = 2.0, 1e10
 # A recording that swings like syllables needs less spectral change to count as speech.
 LEAST_SWING, SYLLABIC_SWING = 0.15, 0.75
 CHANGE_WITH_SYLLABLES, CHANGE_WITHOUT = 0.5, 0.65
@@ -75,9 +75,9 @@ def frame_powers(samples: np.ndarray, rate: int) -> tuple[np.ndarray, np.ndarray
     check_rate(rate)
     if frame_count(len(samples), rate) == 0:
         raise UnusableAudio("too short")
-    slices, power = _variances(samples, frame_length(rate) - 2 * frame_shift(rate))
-    if not power.max() < GREATEST_RMS**2:
-        raise UnusableAudio("samples are not finite or far beyond full scale")
+    if not -GREATEST_SAMPLE < samples.min() <= samples.max() < GREATEST_SAMPLE:
+        raise UnusableAudio("samples are not finite, or far beyond full scale")
+    slices, power = _variances(samples, frame_length(rate) // FRAME_SLICES)
     return power, (power > 0) & _clear_of_padding(slices <= PADDING_DEPTH * _level(power), len(power))
 
 

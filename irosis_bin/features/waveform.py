@@ -32,8 +32,7 @@ def levinson(correlation: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def predict_blocks(samples: np.ndarray, order: int, length: int) -> np.ndarray:
     """Each sample as predicted from the true past, by a predictor fitted to its block of `length` samples."""
-    padded = np.concatenate([np.zeros(order, samples.dtype), samples - samples.mean()])
-    pasts = np.lib.stride_tricks.sliding_window_view(padded, order)[:-1, ::-1]
+    pasts = np.lib.stride_tricks.sliding_window_view(_centred_with_past(samples, order), order)[:-1, ::-1]
     prediction, stride = np.empty_like(samples), 256 * length
     for first in range(0, len(samples), stride):
         last = min(first + stride, len(samples))
@@ -47,11 +46,16 @@ def predict_blocks(samples: np.ndarray, order: int, length: int) -> np.ndarray:
 
 def predict_adaptively(samples: np.ndarray, order: int) -> np.ndarray:
     """Each sample as predicted by a normalised LMS filter that starts at zero."""
-    return _lms(np.concatenate([np.zeros(order, samples.dtype), samples - samples.mean()]), order)
+    # With only a tiny constant in the normaliser, the first sound after silence would throw the weights far off.
+    return _lms(_centred_with_past(samples, order), order, 1e-8 + (float(np.ptp(samples)) / 200) ** 2)
+
+
+def _centred_with_past(samples: np.ndarray, order: int) -> np.ndarray:
+    return np.concatenate([np.zeros(order, samples.dtype), samples - samples.mean()])
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _lms(padded: np.ndarray, order: int) -> np.ndarray:
+def _lms(padded: np.ndarray, order: int, floor: float) -> np.ndarray:
     weights, prediction = np.zeros(order, padded.dtype), np.empty(len(padded) - order, padded.dtype)
     for n in range(len(prediction)):
         past, actual = padded[n : n + order], padded[n + order]
@@ -59,8 +63,7 @@ def _lms(padded: np.ndarray, order: int) -> np.ndarray:
         for k in range(order):
             guess += weights[k] * past[k]
             energy += past[k] * past[k]
-        # The new sample counts in the normaliser, or the first sound after silence would throw the weights far off.
-        step = padded.dtype.type(LMS_STEP * (actual - guess) / (1e-8 + energy + actual * actual))
+        step = padded.dtype.type(LMS_STEP * (actual - guess) / (floor + energy))
         for k in range(order):
             weights[k] += step * past[k]
         prediction[n] = guess
