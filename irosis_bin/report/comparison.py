@@ -159,7 +159,7 @@ def _read_records(path: str, delimiter: str, required: Labels) -> Iterator[tuple
     lines = [(number, cells) for number, cells in lines if any(cells)]
     if len(lines) < 2:
         raise NothingProcessed(f"{path} has no rows; write a header and at least one")
-    number, header = lines[0]
+    number, header = lines[0][0], [name.lower() for name in lines[0][1]]
     if not set(required) <= set(header) or len(set(header)) < len(header):
         raise InputError(f"{path}:{number}: write distinct column names, {required} among them, split by {delimiter!r}")
     for number, cells in lines[1:]:

@@ -94,7 +94,7 @@ def test_comparison(rng, capsys):
         *(("same", "t", name, "exp/results/one") for name in "ab"),
         ("part", "t", "a", "exp/results/one"),
     )
-    write_text("published", "system,set,metric,value\n=gmm,a,eer,3\n=gmm,b,eer,4\nsvm,mean,eer,9\n")
+    write_text("published", "System,Set,Metric,Value\n=gmm,a,eer,3\n=gmm,b,eer,4\nsvm,mean,eer,9\n")
     gmm, same, part, svm = compare("--published=published")
     assert capsys.readouterr().out == Path("table.txt").read_text()
     assert (gmm["system"], gmm["eer b published"], gmm["eer mean published"]) == ("'=gmm", "4", "3.5")
