@@ -1,0 +1,20 @@
+"""Train cosine scoring on labelled vectors: centring, whitening, optional LDA, and WCCN.
+
+Example:
+  irosis-train-cosine --utt2sess=data/train/utt2sess ark:ivectors.ark data/train/utt2spk cosine.npz
+"""
+
+from irosis_bin.cli._program import Arguments, Program
+from irosis_bin.cli._vectors import add_training_arguments, read_training_vectors, save_backend
+
+program = Program(__doc__)
+add_training_arguments(program)
+program.option("--wccn", "whiten the variation within speakers", True)
+
+
+@program.main
+def main(args: Arguments) -> None:
+    from irosis_bin.models.cosine import train_cosine
+
+    data, _ = read_training_vectors(args)
+    save_backend(args, train_cosine(data, args.lda_dim, args.wccn, args.within_shrinkage), data)

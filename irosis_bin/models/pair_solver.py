@@ -1,0 +1,208 @@
+"""Regularised classification of all pairs of n vectors by one quadratic form, never building the pairs' features.
+
+A full pass goes through the upper triangle of the score matrix in tiles. It gives the exact loss and gradient, and
+draws a sample of the pairs near the margin. L-BFGS then minimises the sample's loss plus the linear term that makes
+its gradient exact, so the sample only supplies curvature, and the rounds converge to the optimum over all pairs.
+"""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numba
+import numpy as np
+from scipy.optimize import minimize
+
+from irosis_bin.models.labelled import LabelledVectors
+from irosis_bin.models.quadratic import Quadratic
+
+log = logging.getLogger(__name__)
+
+Loss = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
+TILE = 512
+SAMPLED_PAIRS_PER_VECTOR = 50
+HINGE_ROUNDING = 0.1
+MAX_ROUNDS = 30
+
+
+def hinge(margins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Value and slope of max(0, 1 - margin), its corner rounded by a parabola so that L-BFGS applies."""
+    shortfall = 1 + HINGE_ROUNDING - margins
+    steepness = np.clip(shortfall / (2 * HINGE_ROUNDING), 0, 1)
+    return steepness * (shortfall - HINGE_ROUNDING * steepness), -steepness
+
+
+def logistic(margins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Value and slope of log(1 + exp(-margin))."""
+    bounded = np.clip(margins, -40, 40)  # No overflow, and no denormals in the matrix products.
+    odds = np.exp(-bounded)
+    return np.log1p(odds) + np.maximum(bounded - margins, 0), -odds / (1 + odds)
+
+
+LOSSES: dict[str, Loss] = {"hinge": hinge, "logistic": logistic}
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """Some pairs of vectors. A weight is positive for one speaker and negative for two."""
+
+    rows: np.ndarray
+    columns: np.ndarray
+    weights: np.ndarray
+
+
+@dataclass(frozen=True)
+class Point:
+    """What a full pass finds at one packed quadratic form. The penalty is not included."""
+
+    packed: np.ndarray
+    loss: float
+    gradient: np.ndarray
+    sample: Pairs
+
+
+class PairProblem:
+    """Minimise (regulariser / 2) |form - start|^2 + the weighted loss of all pairs from two different sessions.
+
+    Each class of pairs weighs one half; within it, a pair weighs the product of its vectors' weights.
+    """
+
+    def __init__(self, data: LabelledVectors, loss: Loss, start: Quadratic) -> None:
+        self.data, self.loss, self.start = data, loss, start.packed()
+        self.shares = data.weights.astype(data.vectors.dtype)
+        within_sessions = float(np.sum(np.bincount(data.sessions, self.shares) ** 2))
+        within_speakers = float(np.sum(np.bincount(data.speakers, self.shares) ** 2))
+        everything = float(self.shares.sum(dtype=np.float64)) ** 2
+        self.class_weights = np.array(
+            [-1 / (everything - within_speakers), 1 / (within_speakers - within_sessions)], data.vectors.dtype
+        )
+        self.point = self.full_pass(self.start)
+
+    def solve(self, regulariser: float, tolerance: float) -> Quadratic:
+        """Go on from the last solution, until a round promises less than this share of the objective."""
+
+        def objective(point: Point) -> float:
+            return point.loss + regulariser / 2 * float(np.sum((point.packed - self.start) ** 2))
+
+        for _ in range(MAX_ROUNDS):
+            here, enough = self.point, tolerance * objective(self.point)
+            step, promise = self._sampled_step(regulariser, enough)
+            while promise > enough:
+                self.point = self.full_pass(here.packed + step)
+                if objective(self.point) < objective(here):
+                    break
+                self.point, step, promise = here, step / 3, promise / 3
+            else:
+                return Quadratic.unpacked(here.packed + step)
+        log.warning("the solver stopped short of the optimum after %d rounds; raise the regulariser", MAX_ROUNDS)
+        return Quadratic.unpacked(self.point.packed)
+
+    def full_pass(self, packed: np.ndarray) -> Point:
+        vectors, count = self.data.vectors, len(self.data.vectors)
+        mapped, own = Quadratic.unpacked(packed).terms(vectors)
+        pulls, slope_sums, total = np.zeros_like(vectors), np.zeros(count), 0.0
+        sampler = _Sampler(SAMPLED_PAIRS_PER_VECTOR * count)
+        for top in range(0, count, TILE):
+            for left in range(top, count, TILE):
+                rows, columns = slice(top, top + TILE), slice(left, left + TILE)
+                weights = self._tile_weights(rows, columns)
+                margins = (mapped[rows] @ vectors[columns].T + own[rows, None] + own[columns]) * np.sign(weights)
+                values, slopes = self.loss(margins)
+                slopes *= weights
+                total += float(np.vdot(values, np.abs(weights)))
+                pulls[rows] += slopes @ vectors[columns]
+                slope_sums[rows] += slopes.sum(axis=1)
+                slope_sums[columns] += slopes.sum(axis=0)
+                sampler.offer(top, left, weights, margins)
+        return Point(packed, total, self._gradient(pulls, slope_sums), sampler.pairs())
+
+    def sampled_pass(self, packed: np.ndarray, pairs: Pairs) -> tuple[float, np.ndarray]:
+        vectors, count = self.data.vectors, len(self.data.vectors)
+        mapped, own = Quadratic.unpacked(packed).terms(vectors)
+        scores = _pair_products(mapped, vectors, pairs.rows, pairs.columns) + own[pairs.rows] + own[pairs.columns]
+        values, slopes = self.loss(scores * np.sign(pairs.weights))
+        slopes *= pairs.weights
+        slope_sums = np.bincount(pairs.rows, slopes, count) + np.bincount(pairs.columns, slopes, count)
+        gradient = self._gradient(_pair_pulls(vectors, pairs.rows, pairs.columns, slopes), slope_sums)
+        return float(np.sum(values * np.abs(pairs.weights), dtype=np.float64)), gradient
+
+    def _sampled_step(self, regulariser: float, enough: float) -> tuple[np.ndarray, float]:
+        """The step to the sample's optimum, and the fall in the objective that the sample promises for it."""
+        here = self.point
+        first_loss, first_gradient = self.sampled_pass(here.packed, here.sample)
+        correction, distance = here.gradient - first_gradient, here.packed - self.start
+
+        def change(step: np.ndarray) -> tuple[float, np.ndarray]:
+            loss, gradient = self.sampled_pass(here.packed + step, here.sample)
+            value = loss - first_loss + step @ (correction + regulariser * (distance + step / 2))
+            return value, gradient + correction + regulariser * (distance + step)
+
+        options = {"maxfun": 25, "maxcor": 6, "ftol": enough / 30, "gtol": 0}
+        result = minimize(change, np.zeros_like(here.packed), jac=True, method="L-BFGS-B", options=options)
+        return result.x, -result.fun
+
+    def _tile_weights(self, rows: slice, columns: slice) -> np.ndarray:
+        speakers, sessions = self.data.speakers, self.data.sessions
+        weights = np.where(speakers[rows, None] == speakers[columns], *self.class_weights[::-1])
+        weights *= sessions[rows, None] != sessions[columns]
+        weights *= self.shares[columns]
+        weights *= self.shares[rows, None] / (2 if rows == columns else 1)  # A diagonal tile holds each pair twice.
+        return weights
+
+    def _gradient(self, pulls: np.ndarray, slope_sums: np.ndarray) -> np.ndarray:
+        """With G the pairs' slopes, one triangle only: pulls = G X and slope_sums = (G + G') 1."""
+        vectors = self.data.vectors
+        cross, scaled = vectors.T @ pulls, vectors * slope_sums[:, None].astype(vectors.dtype)
+        return Quadratic(cross + cross.T, vectors.T @ scaled, scaled.sum(axis=0), slope_sums.sum() / 2).packed()
+
+
+class _Sampler:
+    """Priority sampling: at most `size` of the pairs offered, the heavy and hard ones first, weighted without bias."""
+
+    def __init__(self, size: int) -> None:
+        self.size, self.threshold, self.held = size, 0.0, 0
+        self.rng = np.random.default_rng(0)
+        self.parts: list[tuple[np.ndarray, ...]] = []
+
+    def offer(self, top: int, left: int, weights: np.ndarray, margins: np.ndarray) -> None:
+        importance = np.abs(weights) / np.square(np.square(np.maximum(margins, 1)))
+        priority = importance / (1 - self.rng.random(weights.shape, np.float32))
+        kept = np.flatnonzero(priority > self.threshold)
+        rows, columns = np.divmod(kept.astype(np.int32), weights.shape[1])
+        self.parts.append((top + rows, left + columns, *(tile.take(kept) for tile in (weights, importance, priority))))
+        self.held += len(kept)
+        if self.held > 2 * self.size:
+            self._trim()
+
+    def pairs(self) -> Pairs:
+        self._trim()
+        rows, columns, weights, importance, _ = self.parts[0]
+        return Pairs(rows, columns, weights * np.maximum(self.threshold / importance, 1))
+
+    def _trim(self) -> None:
+        *fields, priority = map(np.concatenate, zip(*self.parts, strict=True))
+        if len(priority) > self.size:
+            self.threshold = float(np.partition(priority, -self.size - 1)[-self.size - 1])
+        kept = np.flatnonzero(priority > self.threshold)
+        self.parts, self.held = [tuple(field[kept] for field in (*fields, priority))], len(kept)
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _pair_products(left: np.ndarray, right: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    products = np.empty(len(rows), left.dtype)
+    for pair in range(len(rows)):
+        first, second, total = left[rows[pair]], right[columns[pair]], left.dtype.type(0)
+        for index in range(len(first)):
+            total += first[index] * second[index]
+        products[pair] = total
+    return products
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _pair_pulls(vectors: np.ndarray, rows: np.ndarray, columns: np.ndarray, slopes: np.ndarray) -> np.ndarray:
+    pulls = np.zeros_like(vectors)
+    for pair in np.flatnonzero(slopes):
+        pull, other, slope = pulls[rows[pair]], vectors[columns[pair]], slopes[pair]
+        for index in range(len(pull)):
+            pull[index] += slope * other[index]
+    return pulls

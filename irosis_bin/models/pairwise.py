@@ -1,0 +1,32 @@
+"""The pairwise SVM and pairwise logistic regression, as a learned quadratic correction to PLDA's score."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from irosis_bin.models.plda import Plda
+from irosis_bin.models.projection import Vectors
+from irosis_bin.models.quadratic import Quadratic
+
+
+@dataclass(frozen=True)
+class Pairwise:
+    """Rows are PLDA's. For one enrolment vector, the score is a single quadratic form in PLDA's coordinates."""
+
+    plda: Plda
+    scale: float
+    correction: Quadratic
+
+    @property
+    def dim(self) -> int:
+        return self.plda.dim
+
+    def enroll(self, speakers: Mapping[str, Vectors]) -> np.ndarray:
+        return self.plda.enroll(speakers)
+
+    def score(self, models: np.ndarray, recordings: Vectors) -> np.ndarray:
+        scores = self.plda.score(models, recordings)
+        scores *= self.scale
+        scores += self.correction.scores(self.plda.space.coordinates(models[:, :-1]), self.plda.coordinates(recordings))
+        return scores
