@@ -11,8 +11,8 @@ data=${arguments[0]} out=${arguments[1]}
 
 begin_step "$out" --input "$out/scores.npz" --input "$out/threshold" --input "$out/skipped" --input "$data/utt2spk" \
   ${trials:+--input "$trials"} --option "text-scores=$text_scores" \
-  --output scores --output decisions --output metrics.json --output utt2spk
-rm -f -- "$out/utt2spk"
+  --output scores --output decisions --output metrics.json --output utt2spk --output trials
+rm -f -- "$out/utt2spk" "$out/trials"
 if $text_scores; then
   run_job text irosis-copy-scores "$out/scores.npz" "$out/scores"
 else
@@ -22,7 +22,8 @@ run_job decisions irosis-make-decisions --threshold-file="$out/threshold" --skip
   "$out/scores.npz" "$out/decisions"
 
 [ ! -f "$data/utt2spk" ] || cp -- "$data/utt2spk" "$out/utt2spk"
-if [ -n "$trials" ] && grep -qi 'target[[:space:]]*$' -- "$trials"; then
+if [ -n "$trials" ] && grep -Eqi '[[:space:]](non)?target[[:space:]]*$' -- "$trials"; then
+  cp -- "$trials" "$out/trials"
   run_job metrics irosis-compute-metrics --output="$out/metrics.json" "$out/scores.npz" "$trials"
 elif [ -f "$out/utt2spk" ]; then
   run_job metrics irosis-compute-metrics --output="$out/metrics.json" --utt2spk=true --decisions="$out/decisions" \

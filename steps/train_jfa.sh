@@ -7,18 +7,21 @@ order=vu # vu leaves D fixed; vud and vdu train it, on a quarter of the speakers
 v_opts=  # options for irosis-train-v
 u_opts=  # options for irosis-train-u
 d_opts=  # options for irosis-train-d
+v_list=  # utt2spk of the utterances for V, in place of DATA's
+u_list=  # the same for U
+d_list=  # the same for D; V then keeps all its speakers
 em_jobs=1 # if above 1, EM steps are split over this many jobs
 declare_option order "" '^(vu|vud|vdu)$' "vu, vud or vdu"
 parse_options "$@"
 expect_arguments 4
 ubm=${arguments[0]} data=${arguments[1]} stats=${arguments[2]} out=${arguments[3]}
 
-v_list=$data/utt2spk u_list=$data/utt2spk d_list=$out/d_utt2spk
-if [ "$order" != vu ]; then
+u_list=${u_list:-$data/utt2spk} v_list=${v_list:-$data/utt2spk}
+if [ "$order" != vu ] && [ -z "$d_list" ]; then
   mkdir -p -- "$out"
-  v_list=$out/v_utt2spk
-  awk 'NR % 4 { for (i = 2; i <= NF; i++) print $i, $1 }' <"$data/spk2utt" >"$v_list"
-  awk 'NR % 4 == 0 { for (i = 2; i <= NF; i++) print $i, $1 }' <"$data/spk2utt" >"$d_list"
+  awk '!($2 in rank) { rank[$2] = ++n } rank[$2] % 4' <"$v_list" >"$out/v_utt2spk"
+  awk '!($2 in rank) { rank[$2] = ++n } rank[$2] % 4 == 0' <"$v_list" >"$out/d_utt2spk"
+  v_list=$out/v_utt2spk d_list=$out/d_utt2spk
 fi
 
 factors=

@@ -74,34 +74,19 @@ sets=(${train:+train} ${cohort:+cohort} enroll)
 sources=(${train:+"$train"} ${cohort:+"$cohort"} "$enroll")
 cohort_set=${cohort:+cohort}
 cohort_set=${cohort_set:-train}
-tests=()
-for source in "${arguments[@]}"; do
-  [ -d "$source" ] || die "there is no test directory $source"
-  name=$(CDPATH='' cd -- "$source" && basename -- "$PWD")
-  for other in ${tests[@]+"${tests[@]}"}; do
-    [ "$other" != "$name" ] || die "two test directories are named $name, and their results would collide; rename one"
-  done
-  tests+=("$name") sets+=("test/$name") sources+=("$source")
-done
+name_tests "${arguments[@]}"
+for name in "${tests[@]}"; do sets+=("test/$name"); done
+sources+=("${arguments[@]}")
 
-# Nothing is written until it is clear that no output folder lies in an input.
-for source in "${sources[@]}"; do
-  [ -d "$source" ] || die "there is no directory $source"
-  inside=$(CDPATH='' cd -P -- "$source" && pwd)
-  for folder in "$exp" "$work"; do
-    until [ -d "$folder" ]; do folder=$(dirname -- "$folder"); done
-    case $(CDPATH='' cd -P -- "$folder" && pwd)/ in
-      "$inside"/*) die "the experiment would lie inside $source, which is never written to; choose another --exp" ;;
-    esac
-  done
-done
+keep_outside "$exp" "${sources[@]}"
+keep_outside "$work" "${sources[@]}"
 open_experiment "$work"
 open_experiment "$exp"
 
 prepare_data() {
   case $2 in
-    test/*) irosis-prepare-data -- "$1" "$data/$2" ;;
-    *) irosis-prepare-data --labelled -- "$1" "$data/$2" ;;
+    test/*) quietly irosis-prepare-data -- "$1" "$data/$2" ;;
+    *) quietly irosis-prepare-data --labelled -- "$1" "$data/$2" ;;
   esac
 }
 

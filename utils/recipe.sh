@@ -12,6 +12,35 @@ declare_option stop_stage "last stage to run" '^-?[0-9]{1,9}$' "a whole number"
 # A recipe that is called from a stage under check is only checked, too.
 _outer_check=${IROSIS_CHECKED_STAGE-}
 
+# keep_outside FOLDER INPUT_DIR...: call it before anything is written.
+keep_outside() {
+  local folder=$1 source
+  shift
+  until [ -d "$folder" ]; do folder=$(dirname -- "$folder"); done
+  for source in "$@"; do
+    [ -d "$source" ] || die "there is no directory $source"
+    case $(CDPATH='' cd -P -- "$folder" && pwd)/ in
+      "$(CDPATH='' cd -P -- "$source" && pwd)"/*)
+        die "the experiment would lie inside $source, which is never written to; choose another --exp"
+        ;;
+    esac
+  done
+}
+
+# name_tests DIR...: sets the array `tests` to the directories' names.
+name_tests() {
+  local source name other
+  tests=()
+  for source in "$@"; do
+    [ -d "$source" ] || die "there is no test directory $source"
+    name=$(CDPATH='' cd -- "$source" && basename -- "$PWD")
+    for other in ${tests[@]+"${tests[@]}"}; do
+      [ "$other" != "$name" ] || die "two test directories are named $name, and their results would collide; rename one"
+    done
+    tests+=("$name")
+  done
+}
+
 # open_experiment DIR: the lock is on a descriptor that every child inherits, so it lasts just as long as they do.
 open_experiment() {
   local folder descriptor=$((${IROSIS_LOCK_DESCRIPTOR:-20} + 1))

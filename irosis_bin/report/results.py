@@ -38,8 +38,10 @@ class Results:
 
     @cached_property
     def labelled(self) -> Labelled | None:
-        path = self.folder / "utt2spk"
-        return read_labelled(self.folder / "scores.npz", path, utt2spk=True) if path.exists() else None
+        for name in ("trials", "utt2spk"):
+            if (self.folder / name).exists():
+                return read_labelled(self.folder / "scores.npz", self.folder / name, utt2spk=name == "utt2spk")
+        return None
 
     @cached_property
     def decisions(self) -> list[Decision] | None:
