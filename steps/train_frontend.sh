@@ -5,16 +5,17 @@
 . "$(dirname -- "$0")/../utils/step.sh"
 features=PPMD # feature name
 sample_rate=  # 8000 or 16000; by default the highest that the audio supports
+vad_margin=0  # frames on either side of loud speech that are kept too
 channel=      # 0, 1, ... or mix, where a recording's channels differ
 parse_options "$@"
 expect_arguments 2
 data=${arguments[0]} out=${arguments[1]}
 
 begin_step "$out" --audio "$data" --option "features=$features" --option "sample-rate=$sample_rate" \
-  --option "channel=$channel" --output final.npz
+  --option "vad-margin=$vad_margin" --option "channel=$channel" --output final.npz
 [ -n "$sample_rate" ] || sample_rate=$(irosis-choose-sample-rate "$data")
 segments=
 [ ! -f "$data/segments" ] || segments=$data/segments
-run_job frontend irosis-train-frontend --type="$features" --sample-rate="$sample_rate" \
+run_job frontend irosis-train-frontend --type="$features" --sample-rate="$sample_rate" --margin="$vad_margin" \
   ${channel:+--channel="$channel"} ${segments:+--segments="$segments"} "scp:$data/wav.scp" "$out/final.npz"
 end_step

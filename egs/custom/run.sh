@@ -23,6 +23,7 @@ norm=            # none, z, t, zt, tz, s or as; by default the system's own
 gaussians=       # size of the UBM; by default chosen from the amount of speech
 ivector_dim=     # by default chosen from the number of utterances
 sample_rate=     # 8000 or 16000; by default the highest that the background supports
+vad_margin=30    # frames on either side of loud speech that are kept too; the report has 0
 channel=         # 0, 1, ... or mix, where a recording's channels differ
 false_alarm=0.05 # share of strangers' recordings that may be given a name
 max_skipped=10   # percentage of the background that may be unusable
@@ -54,7 +55,7 @@ fi
 
 if in_stage 1 "Voice activity and features"; then
   [ -z "$train" ] || step train_frontend --features "$features" --sample-rate "$sample_rate" --channel "$channel" \
-    "$data/train" "$front/frontend"
+    --vad-margin "$vad_margin" "$data/train" "$front/frontend"
   for set in "${sets[@]}"; do
     step compute_feats --channel "$channel" --max-skipped "$(allowed_loss "$set")" \
       "$frontend" "$data/$set" "$front/feats/$set"

@@ -32,7 +32,6 @@ def main(args: Arguments) -> None:
     import numpy as np
 
     from irosis_bin.features.frontend import FrontEnd
-    from irosis_bin.features.vad import detect_speech
     from irosis_bin.io.modelfile import load_model
     from irosis_bin.io.tables import RandomTable, TableWriter
 
@@ -45,9 +44,9 @@ def main(args: Arguments) -> None:
 
     def find_speech(key: str, samples: np.ndarray) -> np.ndarray | None:
         if marks is None:
-            return detect_speech(samples, rate) if args.write_vad else None
+            return frontend.find_speech(samples) if args.write_vad else None
         if key not in marks:
-            detect_speech(samples, rate)  # If the VAD skipped it, skip it for the same reason.
+            frontend.find_speech(samples)  # If the VAD skipped it, skip it for the same reason.
             raise InputError(f"it is not in {args.vad}; compute the VAD from the same list")
         vector = marks[key]
         if vector.ndim != 1 or not ((vector == 0) | (vector == 1)).all():

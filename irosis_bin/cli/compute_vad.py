@@ -10,6 +10,7 @@ from irosis_bin.cli._audio import add_audio_arguments, map_utterances, sample_ra
 from irosis_bin.cli._program import Arguments, Program
 
 program = Program(__doc__)
+program.option("--margin", "frames on either side of loud speech to keep too", 0)
 add_audio_arguments(program)
 program.argument("vad", "where to write one vector for each utterance")
 
@@ -21,5 +22,5 @@ def main(args: Arguments) -> None:
 
     rate = sample_rate(args)
     with TableWriter(args.vad) as writer:
-        for key, speech in map_utterances(lambda _, samples: detect_speech(samples, rate), args, rate):
+        for key, speech in map_utterances(lambda _, samples: detect_speech(samples, rate, args.margin), args, rate):
             writer.write(key, speech.astype("float32"))

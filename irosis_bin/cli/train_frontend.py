@@ -14,6 +14,7 @@ from irosis_bin.cli._program import Arguments, Program
 log = logging.getLogger(__name__)
 program = Program(__doc__)
 program.option("--type", "a feature name", "PPMD", metavar="NAME")
+program.option("--margin", "frames on either side of loud speech that its VAD keeps too", 0)
 program.option("--max-utterances", "how many utterances to train a PCA on", 500)
 add_audio_arguments(program)
 program.argument("frontend", "the .npz file to write")
@@ -24,20 +25,19 @@ def main(args: Arguments) -> None:
     import random
 
     from irosis_bin.features.frontend import FrontEnd
-    from irosis_bin.features.vad import detect_speech
     from irosis_bin.io.atomic import write_text
     from irosis_bin.io.lists import read_map
     from irosis_bin.io.modelfile import save_model
     from irosis_bin.io.specifiers import parse_rspecifier
 
-    frontend = FrontEnd(args.type, sample_rate(args))
+    frontend = FrontEnd(args.type, sample_rate(args), margin=args.margin)
     rate = frontend.sample_rate
     if frontend.needs_training:
         # The sample is a shorter list, so that the rest of the audio is never decoded.
         entries = read_map(args.segments or parse_rspecifier(args.recordings).source)
         keys = random.Random(0).sample(sorted(entries), min(args.max_utterances, len(entries)))
         replace_list(args, {key: entries[key] for key in sorted(keys)}, segments=bool(args.segments))
-        recordings = map_utterances(lambda _, samples: (samples, detect_speech(samples, rate)), args, rate)
+        recordings = map_utterances(lambda _, samples: (samples, frontend.find_speech(samples)), args, rate)
         frontend = frontend.train(recording for _, recording in recordings)
     elif args.skipped:
         write_text(args.skipped, "")

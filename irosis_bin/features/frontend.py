@@ -17,7 +17,7 @@ from irosis_bin.features.pca import Pca, fit_pca, moments
 from irosis_bin.features.postprocess import Step
 from irosis_bin.features.spectra import dct
 from irosis_bin.features.tapers import TAPERS
-from irosis_bin.features.vad import frame_powers
+from irosis_bin.features.vad import detect_speech, frame_powers
 from irosis_bin.parallel import ordered_map
 
 TIME_FILTERS = ("D", "DD", "RASTA")
@@ -26,11 +26,15 @@ TRAINING_SECONDS = 300  # A PCA sees no more of one recording, counted from its 
 
 @dataclass(frozen=True)
 class FrontEnd:
-    """`name` is made canonical. `rotations` holds, once trained, one PCA for each stream that has that step."""
+    """`name` is made canonical. `rotations` holds, once trained, one PCA for each stream that has that step.
+
+    `margin` is how many frames on either side of loud speech its VAD keeps.
+    """
 
     name: str
     sample_rate: int
     rotations: tuple[Pca, ...] = ()
+    margin: int = 0
 
     def __post_init__(self) -> None:
         check_rate(self.sample_rate)
@@ -51,7 +55,13 @@ class FrontEnd:
     @property
     def label(self) -> str:
         digest = hashlib.sha256(b"".join(pca.mean.tobytes() + pca.axes.tobytes() for pca in self.rotations))
-        return f"{self.name} at {self.sample_rate} Hz" + (f" (PCA {digest.hexdigest()[:10]})" if self.rotations else "")
+        pca = f" (PCA {digest.hexdigest()[:10]})" if self.rotations else ""
+        return f"{self.name} at {self.sample_rate} Hz{pca}" + (
+            f" with a VAD margin of {self.margin}" if self.margin else ""
+        )
+
+    def find_speech(self, samples: np.ndarray) -> np.ndarray:
+        return detect_speech(samples, self.sample_rate, self.margin)
 
     def check_trained(self) -> None:
         if self.needs_training:
@@ -92,7 +102,7 @@ class FrontEnd:
         if not totals:
             raise NothingProcessed(f"no usable recording to train {self.name} on; check the list")
         kept = [stream.dim_after(position) for stream, position in trained]
-        return FrontEnd(self.name, self.sample_rate, tuple(map(fit_pca, totals, kept)))
+        return FrontEnd(self.name, self.sample_rate, tuple(map(fit_pca, totals, kept)), self.margin)
 
     @cached_property
     def _pca_steps(self) -> dict[int, int]:

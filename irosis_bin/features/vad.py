@@ -20,8 +20,11 @@ CHANGE_WITH_SYLLABLES, CHANGE_WITHOUT = 0.5, 0.65
 PROBE_FRAMES = 40
 
 
-def detect_speech(samples: np.ndarray, rate: int) -> np.ndarray:
-    """One boolean for each frame of samples on the int16 scale. Raises UnusableAudio if there is no speech."""
+def detect_speech(samples: np.ndarray, rate: int, margin: int = 0) -> np.ndarray:
+    """One boolean for each frame of samples on the int16 scale. Raises UnusableAudio if there is no speech.
+
+    Frames within `margin` frames of loud speech count too, which brings in weak consonants and short pauses.
+    """
     power, sounding = frame_powers(samples, rate)
     if len(power) < LEAST_FRAMES:
         raise UnusableAudio("too short")
@@ -34,7 +37,10 @@ def detect_speech(samples: np.ndarray, rate: int) -> np.ndarray:
     needed = CHANGE_WITH_SYLLABLES if swing > SYLLABIC_SWING else CHANGE_WITHOUT
     if swing < LEAST_SWING or _spectral_change(samples, rate, speech) < needed:
         raise UnusableAudio("no speech")
-    return speech
+    loud_before, places = np.concatenate([[0], np.cumsum(speech)]), np.arange(len(speech))
+    return sounding & (
+        loud_before.take(places + margin + 1, mode="clip") > loud_before.take(places - margin, mode="clip")
+    )
 
 
 def _level_swing(energy: np.ndarray) -> float:

@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 
 from irosis_bin.features.frontend import FrontEnd
-from irosis_bin.features.vad import detect_speech
 from irosis_bin.io.modelfile import Stored, check_made_for, load_model
 from irosis_bin.models.full_gmm import FullGmm
 from irosis_bin.models.gmm import DiagonalGmm
@@ -39,7 +38,7 @@ class Pipeline:
         return "feats" if isinstance(self.backend.model, FrameScorer) else "ivectors" if self.extractor else "stats"
 
     def observe(self, samples: np.ndarray) -> np.ndarray:
-        frames = self.frontend.extract(samples, detect_speech(samples, self.frontend.sample_rate))
+        frames = self.frontend.extract(samples, self.frontend.find_speech(samples))
         if self.takes == "feats":
             return frames
         statistics = self.ubm.statistics([frames])
