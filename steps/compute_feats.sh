@@ -13,7 +13,7 @@ frontend=${arguments[0]} data=${arguments[1]} out=${arguments[2]}
 
 begin_step "$out" --input "$frontend" --audio "$data" --option "channel=$channel" --option "max-skipped=$max_skipped" \
   --output feats.scp --output vad.scp --output skipped
-shards=$(irosis-split-data "$data" "$nj" "$out/split")
+shards=$(quietly irosis-split-data "$data" "$nj" "$out/split")
 segments=
 [ ! -f "$data/segments" ] || segments="$out/split/{JOB}/segments"
 run_jobs "$shards" feats irosis-compute-feats --frontend="$frontend" --skipped="$out/skipped.{JOB}" \

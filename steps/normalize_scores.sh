@@ -13,6 +13,7 @@ begin_step "$out" --input "$cohort/scores.npz" --input "$cohort/utt2spk" --input
   --input "$speakers/overlap" --input "$raw/scores.npz" --input "$raw/t_scores.npz" --input "$raw/skipped" \
   --option "norm=$norm" --option "false-alarm=$false_alarm" --output scores.npz --output threshold --output skipped
 cp -- "$raw/skipped" "$out/skipped"
+rm -f -- "$out/threshold"
 reference=(--norm="$norm" --overlap="$speakers/overlap" "$cohort" "$speakers/z_scores.npz")
 run_job normalize irosis-normalize-scores --skipped="$out/skipped" "${reference[@]}" \
   "$raw/t_scores.npz" "$raw/scores.npz" "$out/scores.npz"

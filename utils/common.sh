@@ -27,6 +27,14 @@ _run_interruptibly() {
   return "$status"
 }
 
+# quietly PROGRAM ARGUMENT...: its warnings and errors show, but not its closing count.
+quietly() {
+  local messages status=0
+  { messages=$("$@" 2>&1 >&3) || status=$?; } 3>&1
+  if [ "$status" -eq 0 ]; then sed '$d'; else cat; fi <<<"$messages" >&2
+  return "$status"
+}
+
 # step NAME [options] ARGUMENT...
 step() {
   local script=$IROSIS_ROOT/steps/$1.sh

@@ -54,6 +54,8 @@ def run_em(
             sums: Any = load_model(args.sums, kinds[1], origin=stored.label).model
         else:
             sums = accumulate(model, slice(None), remaining)
+        if not sums.frames:
+            raise InputError(f"{args.sums or 'the training data'} holds no frames; add up the sums of all the shards")
         log.info("objective %.6f a frame on %d frames; %d to go", sums.objective / sums.frames, sums.frames, remaining)
         model = update(model, sums)
         del sums  # At high rank, two sets of sums would not fit.

@@ -86,6 +86,8 @@ class FactorTrainer:
             return replace(self.jfa, **change)
 
         def accumulate(jfa: Jfa, share: slice, _: int) -> subspace.SubspaceAccumulator:
+            if not getattr(jfa, matrix).rank:
+                raise InputError(f"{self.args.start} has no eigen{matrix} to go on from; give it as --factors instead")
             return subspace.accumulate(
                 getattr(jfa, matrix),
                 lambda block: items(jfa, SpeakerStatistics.load(block.values())),

@@ -3,6 +3,7 @@
 import argparse
 import logging
 import os
+import re
 import sys
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
@@ -98,9 +99,19 @@ class Program(argparse.ArgumentParser):
             name, equals, value = (part.strip() for part in line.partition("#")[0].partition("="))
             if not name:
                 continue
-            if name.replace("_", "-") not in self._option_string_actions:
+            if equals and (quoted := re.fullmatch(r"""\s*(["'])(.*?)\1\s*(#.*)?""", line.partition("=")[2])):
+                value = quoted[2]
+            name, equals, value = self._spelled_out(name + equals + value).partition("=")
+            if name not in self._option_string_actions or name == "--config":
                 raise InputError(f"{path}:{number}: unknown option {name!r}; write one --option=value a line")
-            words.append(self._spelled_out(name + equals + value.strip("\"'")))
+            if not equals:
+                raise InputError(f"{path}:{number}: {name} has no value; write one --option=value a line")
+            try:
+                action = self._option_string_actions[name]
+                self._check_value(action, self._get_value(action, value))
+            except argparse.ArgumentError as error:
+                self.error(f"{path}:{number}: {error}")
+            words.append(name + equals + value)
         return words
 
     def main(self, body: Callable[[Arguments], None]) -> Callable[..., int]:
@@ -108,7 +119,9 @@ class Program(argparse.ArgumentParser):
 
         def entry(words: Sequence[str] | None = None) -> int:
             words = sys.argv[1:] if words is None else [str(word) for word in words]
-            logging.basicConfig(format=f"{self.prog}: %(message)s", force=True)
+            logging.addLevelName(logging.INFO, "")
+            logging.addLevelName(logging.WARNING, "warning: ")  # Steps show such lines of a job's log on the terminal.
+            logging.basicConfig(format=f"{self.prog}: %(levelname)s%(message)s", force=True)
             logging.getLogger("irosis_bin").setLevel(logging.INFO)
             try:
                 arguments = self.parse(words)

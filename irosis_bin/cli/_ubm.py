@@ -44,7 +44,9 @@ class Frames:
         if self.args.frames_per_gaussian < 2 * ubm.MIN_FRAMES_PER_GAUSSIAN:
             raise InputError(f"--frames-per-gaussian must be at least {2 * ubm.MIN_FRAMES_PER_GAUSSIAN}")
         size = gaussians * self.args.frames_per_gaussian
-        return ubm.sample_frames(self.collection, self.lengths(), self._speakers(), size)
+        frames = ubm.sample_frames(self.collection, self.lengths(), self._speakers(), size)
+        ubm.check_size(frames, gaussians)
+        return frames
 
     def train(self, kind: type, origin: str | None, start: Callable[[], Any]) -> None:
         from irosis_bin.models import ubm

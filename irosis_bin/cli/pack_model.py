@@ -25,6 +25,7 @@ program.argument("model", "folder to write")
 def main(args: Arguments) -> None:
     from irosis_bin.system.packing import pack_model
 
-    parts = [Path(path) if path else None for path in (args.frontend, args.ubm, args.extractor, args.backend)]
-    pack_model(Path(args.model), args.system, args.norm, *parts, Path(args.cohort))
+    model, frontend, ubm, backend, cohort = map(Path, (args.model, args.frontend, args.ubm, args.backend, args.cohort))
+    extractor = Path(args.extractor) if args.extractor else None
+    pack_model(model, args.system, args.norm, frontend, ubm, extractor, backend, cohort)
     logging.getLogger(__name__).info("wrote %s", args.model)

@@ -19,7 +19,7 @@ trainer_arguments(program)
 
 @program.main
 def main(args: Arguments) -> None:
-    from functools import cache
+    from functools import partial
 
     from irosis_bin.models import jfa_training as training
     from irosis_bin.models.accumulators import total
@@ -33,12 +33,15 @@ def main(args: Arguments) -> None:
         count = mean_count(list(trainer.speakers.values()))
         return replace(trainer.jfa, diagonal=training.random_diagonal(trainer.ubm.model.means, count))
 
-    @cache  # One row a speaker, which does not depend on D.
-    def items(block: int) -> Items:
-        return training.diagonal_items(trainer.jfa, SpeakerStatistics.load(trainer.blocks[block].values()))
+    known: dict[int, Items] = {}  # One row a speaker, which does not depend on D.
+
+    def items(jfa: Jfa, block: int) -> Items:
+        if block not in known:
+            known[block] = training.diagonal_items(jfa, SpeakerStatistics.load(trainer.blocks[block].values()))
+        return known[block]
 
     def accumulate(jfa: Jfa, share: slice, _: int) -> training.DiagonalAccumulator:
-        blocks = ordered_map(items, range(len(trainer.blocks))[share])
+        blocks = ordered_map(partial(items, jfa), range(len(trainer.blocks))[share])
         parts = [training.accumulate_diagonal(jfa.diagonal, *block) for block in blocks]
         return total([training.DiagonalAccumulator.empty(jfa.diagonal), *parts])
 

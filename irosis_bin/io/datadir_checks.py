@@ -12,9 +12,9 @@ from irosis_bin.io.datadir import LISTS, DataDir, changed_files, write_data_dir
 from irosis_bin.io.lists import group_by_value, read_entries
 from irosis_bin.io.segments import parse_segment
 from irosis_bin.io.streams import is_command
+from irosis_bin.scoring.names import UNKNOWN
 
 log = logging.getLogger(__name__)
-UNKNOWN = "unknown"
 _FAULTS_SHOWN = 10
 _GENDERS = {"m": "m", "male": "m", "f": "f", "female": "f"}
 

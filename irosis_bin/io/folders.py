@@ -11,8 +11,9 @@ from pathlib import Path
 from irosis_bin.errors import InputError
 from irosis_bin.io.converters import SPHERE_HEADER_BYTES, converter_for, ffmpeg_command
 from irosis_bin.io.datadir import DataDir
-from irosis_bin.io.datadir_checks import UNKNOWN, read_data_dir
+from irosis_bin.io.datadir_checks import read_data_dir
 from irosis_bin.io.lists import escape_id
+from irosis_bin.scoring.names import UNKNOWN
 
 log = logging.getLogger(__name__)
 _DIRECT = re.compile(r"\.(wave?|flac|mp3|og[ag]|opus|sph|nist|aif[fc]?|au|caf|w64|rf64)$", re.IGNORECASE)
@@ -42,7 +43,7 @@ def _read_tree(root: Path, labelled: bool) -> DataDir:
     if not audio:
         raise InputError(f"{root} holds neither a wav.scp nor audio files; check the path")
     if passed := sorted(set(files) - set(audio)):
-        log.info("passed over %d files that are not audio, such as %r", len(passed), passed[0])
+        log.warning("passed over %d files that are not audio, such as %r", len(passed), passed[0])
     stems = {name: name.rpartition(".")[0] for name in audio}
     uses = Counter([*stems.values(), *audio])
     names = {escape_id(stem if uses[stem] == 1 else name): name for name, stem in stems.items()}

@@ -11,8 +11,9 @@ from irosis_bin.errors import InputError, NothingProcessed
 from irosis_bin.io.atomic import atomic_file, write_text
 from irosis_bin.io.lists import read_labels, read_lines, read_map
 from irosis_bin.io.modelfile import load_model, save_model
-from irosis_bin.scoring.decisions import UNKNOWN, Decision, threshold
+from irosis_bin.scoring.decisions import Decision, threshold
 from irosis_bin.scoring.labels import Labelled, label_by_speaker, label_by_trials
+from irosis_bin.scoring.names import UNKNOWN
 from irosis_bin.scoring.pairs import densified, pair_keys, pair_name, positions
 from irosis_bin.scoring.scores import Scores
 

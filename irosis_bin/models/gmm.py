@@ -63,7 +63,7 @@ class DiagonalGmm:
         return np.concatenate([np.ones((len(frames), 1), centred.dtype), centred, centred * centred], axis=1)
 
     def blocks(self, frames: np.ndarray) -> list[np.ndarray]:
-        return [frames[block] for block in slices(len(frames), max(256, BLOCK_DENSITIES // len(self.weights)))]
+        return [frames[block] for block in slices(len(frames) or 1, max(256, BLOCK_DENSITIES // len(self.weights)))]
 
     def _moments(self, frames: np.ndarray, width: int) -> tuple[np.ndarray, float]:
         """Posterior-weighted sums of the first `width` columns of `expand`, and the total log-likelihood."""

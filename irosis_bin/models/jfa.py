@@ -113,7 +113,7 @@ class Jfa:
 
     def enroll(self, speakers: Iterable[Sequence[np.ndarray]], method: str) -> np.ndarray:
         methods = {"joint": self.joint, "two-step": self.two_step, "gauss-seidel": self.gauss_seidel}
-        return methods[method](SpeakerStatistics.load(speakers))  # type: ignore[operator]
+        return methods[method](SpeakerStatistics.load(speakers))
 
 
 def _shift(subspace: Subspace, covariances: np.ndarray, residuals: np.ndarray) -> np.ndarray:

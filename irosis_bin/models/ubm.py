@@ -47,8 +47,7 @@ def sample_frames(
     return frames[np.random.default_rng(0).permutation(len(frames))]
 
 
-def kmeans_start(frames: np.ndarray, gaussians: int, iterations: int = 4) -> DiagonalGmm:
-    """`frames` come in random order. Every component starts with the variance within clusters."""
+def check_size(frames: np.ndarray, gaussians: int) -> None:
     if gaussians > MAX_GAUSSIANS:
         raise InputError(f"{gaussians} Gaussians are past the limit of {MAX_GAUSSIANS}; ask for fewer")
     if len(frames) < MIN_FRAMES_PER_GAUSSIAN * gaussians:
@@ -56,6 +55,10 @@ def kmeans_start(frames: np.ndarray, gaussians: int, iterations: int = 4) -> Dia
             f"{gaussians} Gaussians need at least {MIN_FRAMES_PER_GAUSSIAN * gaussians} frames of speech, and there "
             f"are {len(frames)}; add recordings or ask for fewer Gaussians"
         )
+
+
+def kmeans_start(frames: np.ndarray, gaussians: int, iterations: int = 4) -> DiagonalGmm:
+    """`frames` come in random order. Every component starts with the variance within clusters."""
     frames = frames[: 64 * gaussians]
     spread = frames.var(axis=0) + 1e-10
     weights = np.full(gaussians, 1 / gaussians, frames.dtype)
@@ -80,7 +83,7 @@ def frames_for_iteration(frames: np.ndarray, gmm: DiagonalGmm | FullGmm, remaini
 
 def accumulate(gmm: DiagonalGmm | FullGmm, frames: np.ndarray) -> GmmAccumulator:
     size = BLOCK_FRAMES if isinstance(gmm, FullGmm) else 4096
-    return total(ordered_map(lambda block: gmm.accumulate(frames[block]), slices(len(frames), size)))
+    return total(ordered_map(lambda block: gmm.accumulate(frames[block]), slices(len(frames) or 1, size)))
 
 
 def update(gmm: Ubm, sums: GmmAccumulator) -> Ubm:
@@ -102,7 +105,7 @@ def update(gmm: Ubm, sums: GmmAccumulator) -> Ubm:
         spreads[empty], variances[empty] = spreads[heaviest], variances[heaviest]
     weights, means, spreads = (array.astype(gmm.means.dtype) for array in (weights, means, spreads))
     if isinstance(gmm, FullGmm):
-        return replace(gmm, weights=weights, means=means, covariances=spreads)
+        return FullGmm(weights, means, spreads, gmm.top, gmm.min_posterior)
     return DiagonalGmm(weights, means, spreads)
 
 

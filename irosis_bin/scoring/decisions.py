@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from irosis_bin.errors import InputError
+from irosis_bin.scoring.names import UNKNOWN
 from irosis_bin.scoring.scores import Scores
-
-UNKNOWN = "unknown"
 
 
 class Decision(NamedTuple):

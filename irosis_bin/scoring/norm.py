@@ -76,7 +76,7 @@ class Normaliser:
         """Each impostor recording's best normalised score in this gallery, as if it had come as a test."""
         cohort, impostors = np.array(self.cohort_speakers), np.array(self.impostor_speakers)
         t_scores = np.where(cohort[:, None] == impostors, np.nan, self.cross)
-        rows, columns = np.indices(z_scores.shape, sparse=True)
+        rows, columns = np.ogrid[: len(speakers), : len(impostors)]
         scores = self(z_scores, rows, columns, speakers, z_scores, t_scores)
         best = np.where(np.array(speakers)[:, None] == impostors, -np.inf, scores).max(axis=0)
         return best[np.isfinite(best)]
@@ -99,7 +99,7 @@ def _scaled(values: np.ndarray, by: Moments, index: np.ndarray | EllipsisType) -
 
 
 def threshold_for(stranger_scores: np.ndarray, false_alarm: float) -> float:
-    """The score that this share of strangers reaches. Past what the sample can show, its tail is taken as exponential."""
+    """The score that this share of strangers reaches. Past what the sample shows, its tail is taken as exponential."""
     if len(stranger_scores) < 2:
         raise InputError("a threshold needs background recordings of people who are not enrolled; add some")
     anchor = max(false_alarm, min(0.5, 10 / len(stranger_scores)))

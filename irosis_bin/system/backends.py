@@ -7,7 +7,7 @@ from typing import get_args
 import numpy as np
 
 from irosis_bin.errors import InputError
-from irosis_bin.io.collection import Collection, Shape, speaker_blocks
+from irosis_bin.io.collection import Collection, Shape, checked, speaker_blocks
 from irosis_bin.io.modelfile import Stored, load_model
 from irosis_bin.io.tables import read_table
 from irosis_bin.models.backend import Backend
@@ -43,10 +43,16 @@ def open_recordings(rspecifier: str, backend: Stored[AnyBackend]) -> Collection:
 
 def read_models(rspecifier: str, backend: Stored[AnyBackend]) -> tuple[tuple[str, ...], np.ndarray]:
     """Speakers and their rows. Only this back end's own label proves that it can read them."""
-    models = dict(read_table(rspecifier, backend.label))
-    if len({row.shape for row in models.values()}) != 1 or next(iter(models.values())).ndim != 1:
-        raise InputError(f"{rspecifier} does not hold speaker models; make them with irosis-enroll-speakers")
-    return tuple(models), np.stack(list(models.values()), dtype=np.float32)
+    models = {key: checked(row, (None,), key, rspecifier) for key, row in read_table(rspecifier, backend.label)}
+    probe = np.ones([size or 1 for size in input_shape(backend.model)], np.float32)
+    try:
+        rows = np.stack(list(models.values()))
+        backend.model.score(rows[:1], [probe])  # A pipe or a copy has no label, but rows of another size fail here.
+    except ValueError as error:
+        raise InputError(
+            f"{rspecifier} does not hold this back end's speaker models; make them with irosis-enroll-speakers"
+        ) from error
+    return tuple(models), rows
 
 
 def enroll(backend: Backend, speakers: Sequence[tuple[str, Sequence[np.ndarray]]]) -> np.ndarray:

@@ -18,6 +18,9 @@ def pack_model(
     check_origin(str(cohort / cohort_files.MODELS), pipeline.backend.label)
     files = {FRONTEND: frontend, UBM: ubm, EXTRACTOR: extractor, BACKEND: backend}
     files |= {f"{COHORT}/{name}": cohort / name for name in cohort_files.FILES}
+    for source in files.values():
+        if source and source.suffix != ".origin" and not source.is_file():
+            raise InputError(f"there is no {source}; make the cohort again with irosis-make-cohort")
     if any(source and source.resolve() == (folder / name).resolve() for name, source in files.items()):
         raise InputError(f"some of the parts lie in {folder} itself; pack them into another folder")
     (folder / COHORT).mkdir(parents=True, exist_ok=True)

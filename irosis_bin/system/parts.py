@@ -12,7 +12,7 @@ AnyUbm = Stored[DiagonalGmm | FullGmm]
 
 
 def load_ubm(path: str | Path, origin: str | None = None) -> AnyUbm:
-    return load_model(path, DiagonalGmm, FullGmm, origin=origin)  # type: ignore[arg-type]
+    return load_model(path, DiagonalGmm, FullGmm, origin=origin)
 
 
 def open_statistics(rspecifier: str, ubm: AnyUbm) -> Collection:
