@@ -1,5 +1,6 @@
 """Cosine scoring after LDA and WCCN."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -7,6 +8,8 @@ import numpy as np
 
 from irosis_bin.models.labelled import LabelledVectors
 from irosis_bin.models.projection import Projection, Vectors, checked_rows, train_projection, unit_length, wccn
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -30,5 +33,6 @@ def train_cosine(data: LabelledVectors, lda_dim: int = 0, with_wccn: bool = True
     whitener = train_projection(data, lda_dim, normalise=False)
     matrix = whitener.matrix
     if with_wccn:
+        log.info("WCCN of %d dimensions, from a covariance shrunk towards a sphere", matrix.shape[1])
         matrix = matrix @ wccn(data.with_vectors(whitener(data.vectors)), share)
     return Cosine(Projection(whitener.mean, matrix, normalise=True))

@@ -1,6 +1,5 @@
 """Heavy-tailed PLDA: each speaker and each vector's noise has its own Gamma-distributed precision."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -11,14 +10,12 @@ from irosis_bin.models.plda import (
     PldaSettings,
     SpeakerSpace,
     SpeakerStatistics,
-    centred_log_densities,
     effective_count,
     log_densities,
     train_space,
 )
 from irosis_bin.models.projection import Projection, Vectors, checked_rows, train_projection
 
-PRECISION_STEP = 0.1  # Of the logarithm. Tests whose noise precisions round alike share one matrix product.
 REWEIGHTINGS = 2
 
 
@@ -55,19 +52,18 @@ def infer(
     return Posterior(means, variances, speaker_precisions, noise_precisions)
 
 
-def precision_bound(precisions: np.ndarray, freedom: float, dim: int) -> np.ndarray:
-    """What an uncertain precision adds to the variational bound, beyond the Gaussian density at its mean."""
-    prior, posterior = freedom / 2, (freedom + dim) / 2
-    constant = math.lgamma(posterior) - math.lgamma(prior) + prior * math.log(prior) - posterior * math.log(posterior)
-    precisions = precisions.astype(np.float64)
-    return constant + posterior + prior * (np.log(precisions) - precisions)
+def student_log_densities(means: np.ndarray, scales: np.ndarray, points: np.ndarray, freedom: float) -> np.ndarray:
+    """(means, points) under Student's t with diagonal squared `scales`, leaving out the term that all share."""
+    peaks = -0.5 * np.log(scales).sum(axis=1, keepdims=True)
+    energies = np.maximum(2 * (peaks - log_densities(means, scales, points)), 0)
+    return peaks - (freedom + points.shape[1]) / 2 * np.log1p(energies / freedom)
 
 
 @dataclass(frozen=True)
 class HeavyPlda:
     """A speaker's row is their posterior's mean and variance.
 
-    A score is bound(both) - bound(enrolment) - bound(test), with every precision held where its own side put it.
+    The test's precision is taken to scale its whole predictive covariance, which gives Student's t in closed form.
     """
 
     projection: Projection
@@ -89,18 +85,11 @@ class HeavyPlda:
         return np.hstack([posterior.means, posterior.variances])
 
     def score(self, models: np.ndarray, recordings: Vectors) -> np.ndarray:
-        between = self.space.between
-        means, variances = np.hsplit(checked_rows(models, 2 * len(between)), 2)
         tests = self.space.coordinates(self.projection(recordings))
-        alone = infer(tests, np.arange(len(tests)), np.ones(len(tests)), between, self.freedom)
-        noises = np.exp(-PRECISION_STEP * np.round(np.log(alone.noise_precisions) / PRECISION_STEP))
-        scores = np.empty((len(means), len(tests)), tests.dtype)
-        for noise in np.unique(noises):
-            scores[:, noises == noise] = log_densities(means, variances + noise, tests[noises == noise])
-        strangers = centred_log_densities(tests, between / alone.speaker_precisions[:, None] + noises[:, None])
-        scores -= (strangers + precision_bound(alone.speaker_precisions, self.freedom, len(between))).astype(
-            tests.dtype
-        )
+        means, variances = np.hsplit(checked_rows(models, 2 * tests.shape[1]), 2)
+        prior = self.space.between[None].astype(tests.dtype)
+        scores = student_log_densities(means, 1 + variances, tests, self.freedom)
+        scores -= student_log_densities(np.zeros_like(prior), 1 + prior, tests, self.freedom)
         return scores
 
 

@@ -14,7 +14,7 @@ from irosis_bin.models.quadratic import Quadratic
 
 log = logging.getLogger(__name__)
 
-REGULARISERS = 10 ** np.arange(2, -3.1, -0.5)
+REGULARISERS = 10 ** np.arange(2.5, -3.1, -0.5)
 FOLDS = 3
 SPEAKERS_FOR_ONE_FOLD = 900
 MAX_HELD_OUT_VECTORS = 3000
