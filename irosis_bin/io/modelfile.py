@@ -4,8 +4,10 @@ import dataclasses
 import hashlib
 import json
 import math
+import tokenize
 import typing
 import zipfile
+import zlib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -17,6 +19,8 @@ from irosis_bin.io.atomic import atomic_file
 
 FORMAT_VERSION = 1
 Model = TypeVar("Model", covariant=True)
+_BAD_ARCHIVE = zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError
+_BAD_HEADER = KeyError, TypeError, ValueError, SyntaxError, tokenize.TokenError
 
 
 @dataclasses.dataclass(frozen=True)
@@ -52,7 +56,9 @@ def load_model(path: str | Path, *kinds: type[Model], origin: str | None = None)
                 raise InputError(f"{path} holds a {kind} model; give one of: {', '.join(wanted)}")
             model = _build(header["model"], archive, _classes_within(kinds))
             made_for, fingerprint = header["origin"], header["fingerprint"]
-    except (zipfile.BadZipFile, KeyError, TypeError, ValueError, EOFError, RuntimeError) as error:
+    except (FileNotFoundError, PermissionError):
+        raise
+    except _BAD_ARCHIVE + _BAD_HEADER as error:
         raise InputError(f"{path} is damaged or is no IROSIS model ({error}); copy or train it again") from error
     check_made_for(path, made_for, origin)
     return Stored(model, made_for, f"{kind} {fingerprint}" + (f" on {made_for}" if made_for else ""))
@@ -108,4 +114,7 @@ def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
         if math.prod(shape) * dtype.itemsize > Path(str(archive.filename)).stat().st_size:
             raise ValueError(f"{name} claims more data than the file holds")
         member.seek(0)
-        return np.lib.format.read_array(member, allow_pickle=False)
+        array = np.lib.format.read_array(member, allow_pickle=False)
+        if member.read(1):  # The checksum is only compared at the member's end.
+            raise ValueError(f"{name} holds more data than it claims")
+        return array

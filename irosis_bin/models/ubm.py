@@ -4,7 +4,7 @@ import zlib
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
 
@@ -105,7 +105,7 @@ def update(gmm: Ubm, sums: GmmAccumulator) -> Ubm:
         spreads[empty], variances[empty] = spreads[heaviest], variances[heaviest]
     weights, means, spreads = (array.astype(gmm.means.dtype) for array in (weights, means, spreads))
     if isinstance(gmm, FullGmm):
-        return FullGmm(weights, means, spreads, gmm.top, gmm.min_posterior)
+        return cast(Ubm, FullGmm(weights, means, spreads, gmm.top, gmm.min_posterior))
     return DiagonalGmm(weights, means, spreads)
 
 
