@@ -1,0 +1,3 @@
+# shellcheck shell=bash disable=SC2034
+# Defaults of run.sh; the command line wins.
+system=isv # It needs few background speakers.

@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# shellcheck source-path=SCRIPTDIR disable=SC2154
+# The whole pipeline on voices that it synthesises. Stages 0 to 9 and their options are those of egs/custom/run.sh.
+# Usage: run.sh [options]
+here=$(cd "$(dirname -- "$0")" && pwd)
+. "$here/path.sh"
+. "$here/cmd.sh"
+. "$IROSIS_ROOT/utils/recipe.sh"
+. "$IROSIS_ROOT/utils/custom.sh"
+
+inherit_options train model enroll exp
+exp=$here/exp # folder for the voices, the model and the results
+voices_opts=  # options for irosis-synthesize-voices
+stage=-1
+. "$here/conf/defaults.sh"
+parse_options "$@"
+expect_arguments 0
+open_experiment "$exp"
+
+if in_stage -1 "Synthetic voices"; then
+  step synthesize_voices --opts "$voices_opts" "$exp/voices"
+fi
+
+continue_as_custom --train "$exp/voices/train" --enroll "$exp/voices/enroll" --exp "$exp" "$exp/voices/test"
