@@ -22,7 +22,7 @@ run_job decisions irosis-make-decisions --threshold-file="$out/threshold" --skip
   "$out/scores.npz" "$out/decisions"
 
 [ ! -f "$data/utt2spk" ] || cp -- "$data/utt2spk" "$out/utt2spk"
-if [ -n "$trials" ] && grep -Eqi '[[:space:]](non)?target[[:space:]]*$' -- "$trials"; then
+if has_labels "$trials"; then
   cp -- "$trials" "$out/trials"
   run_job metrics irosis-compute-metrics --output="$out/metrics.json" "$out/scores.npz" "$trials"
 elif [ -f "$out/utt2spk" ]; then

@@ -62,3 +62,8 @@ join_shards() {
   done >"$partial"
   mv -f -- "$partial" "$3"
 }
+
+# has_labels TRIALS: false for a trial list without labels, and for an empty name.
+has_labels() {
+  [ -n "$1" ] && grep -Eqi '[[:space:]](non)?target[[:space:]]*$' -- "$1"
+}

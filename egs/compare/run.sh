@@ -1,0 +1,40 @@
+#!/usr/bin/env bash
+# shellcheck source-path=SCRIPTDIR disable=SC2154
+# Compare features, systems and normalisations in one table. What they share is computed once.
+# Other options are those of egs/custom/run.sh, and apply to every cell.
+# Usage: run.sh --train DIR --enroll DIR --exp DIR [options] TEST_DIR...
+here=$(cd "$(dirname -- "$0")" && pwd)
+. "$here/path.sh"
+. "$here/cmd.sh"
+. "$IROSIS_ROOT/utils/recipe.sh"
+. "$IROSIS_ROOT/utils/custom.sh"
+. "$IROSIS_ROOT/utils/table.sh"
+. "$IROSIS_ROOT/utils/grid.sh"
+
+train=       # background speech, labelled
+enroll=      # speech of the people to recognise, labelled
+features=    # feature names, separated by spaces
+systems=     # separated by spaces; after a system, each :word is a back end, scoring, kernel, order or name=value
+metrics=     # the table's metrics, separated by commas
+per_set=true # false shows only the mean over the test sets
+published=   # CSV file of figures to show alongside
+inherit_grid_options
+. "$here/conf/defaults.sh"
+parse_options "$@"
+expect_arguments 1+
+if [ -z "$train" ] || [ -z "$enroll" ]; then usage_error "--train and --enroll are needed"; fi
+name_tests "${arguments[@]}"
+keep_outside "$exp" "$train" "$enroll" ${cohort:+"$cohort"} "${arguments[@]}"
+open_experiment "$exp"
+
+if in_stage 0 "Raw scores of each feature and system"; then
+  each_cell score_cell "$exp/cells" "$exp/work" "$train" "$enroll" "${arguments[@]}"
+fi
+
+if in_stage 1 "Normalisation and metrics"; then
+  each_cell measure_cell "$exp/cells" "$exp/work" "${tests[@]}"
+fi
+
+if in_stage 2 "Table"; then
+  make_table "$exp/table" "features system" --metrics="$metrics" --per-set="$per_set" ${published:+--published="$published"}
+fi

@@ -1,0 +1,56 @@
+# shellcheck shell=bash disable=SC2154
+# Sourced after custom.sh and table.sh: features x systems x normalisations, each an experiment of egs/custom/run.sh.
+
+# system_options SYSTEM[:WORD]...: sets the array `variant`. A word is a back end, scoring, kernel, order or name=value.
+system_options() {
+  local words word more=
+  IFS=: read -r -a words <<<"$1"
+  variant=(--system "${words[0]}")
+  for word in "${words[@]:1}"; do
+    case $word in
+      scorer | svm | cosine | plda | pairwise) variant+=(--backend "$word") ;;
+      linear | nox | intx | pointx | ubmx | frames) variant+=(--backend scorer --scoring "$word") ;;
+      plain | gumi | kl | l2 | bhatt | wbhatt) variant+=(--backend svm --kernel "$word") ;;
+      vu | vud | vdu) variant+=(--order "$word") ;;
+      [a-z]*=*) more+=" --$word" ;;
+      *) usage_error "'$word' in the system $1 is no back end, scoring, kernel, order or name=value" ;;
+    esac
+  done
+  [ -z "$more" ] || variant+=(--backend-opts "$backend_opts$more")
+  case ${words[0]} in gmm | svm | isv | jfa) variant+=(--ivector-dim "") ;; esac
+}
+
+# each_cell FUNCTION DIR ARGUMENT...: calls FUNCTION CELL_DIR ARGUMENT... for each $feature and $spec of the grid.
+each_cell() {
+  local feature spec
+  [[ $features == *[A-Za-z]* && $systems == *[a-z]* ]] || usage_error "name at least one feature and one system"
+  for spec in $systems; do system_options "$spec"; done
+  for feature in $features; do
+    for spec in $systems; do
+      "$1" "$2/${feature//[^A-Za-z0-9_+]/_}/${spec//[^A-Za-z0-9_.=-]/_}" "${@:3}"
+    done
+  done
+}
+
+# score_cell CELL_DIR WORK TRAIN ENROLL TEST_DIR...
+score_cell() {
+  printf '== %s, %s\n' "$feature" "$spec" >&2
+  system_options "$spec"
+  run_custom --exp "$1" --work "$2" --train "$3" --enroll "$4" --features "$feature" "${variant[@]}" \
+    --cohort-opts "$(cohort_options)" --stop-stage 7 -- "${@:5}"
+}
+
+# measure_cell CELL_DIR WORK TEST_NAME...
+measure_cell() {
+  local name
+  for name in "${@:3}"; do
+    step evaluate_norms --norms "$norms" --false-alarm "$false_alarm" --trials "$trials" \
+      "$1/cohort" "$1/speakers" "$1/raw/$name" "$2/data/test/$name" "$1/results/$name"
+    add_rows "$1/results/$name" "$name" "$feature" "$spec"
+  done
+}
+
+# Options that the grid sets itself, or that concern the stages after raw scoring.
+inherit_grid_options() {
+  inherit_options train model enroll exp work system features norm backend scoring kernel text_scores
+}
