@@ -63,3 +63,8 @@ in_stage() {
   IROSIS_STAGE=$1$'\t'$2$'\t'${EPOCHREALTIME:-$(date +%s)}
   printf 'Stage %s: %s%s\n' "$1" "$2" "${IROSIS_CHECKED_STAGE:+ (checking only)}" >&2
 }
+
+# run_local NAME ARGUMENT...: runs local/NAME.py.
+run_local() {
+  irosis-run-script -- "$IROSIS_ROOT/local/$1.py" "${@:2}"
+}

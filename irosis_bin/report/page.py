@@ -55,6 +55,7 @@ class Section:
 def make_report(exp: Path, names: Sequence[str]) -> str:
     colours = itertools.cycle(SET_COLOURS)
     sections = [_section(name, next(colours), Results(exp / "results" / name)) for name in names]
+    manifest = exp / "model" / "manifest.json"  # An experiment on outside vectors has none.
     charts = {}
     for kind, draw in (("det", plots.det_chart), ("open_set", plots.open_set_chart), ("cmc", plots.cmc_chart)):
         if curves := [(section.colour, *section.curves[kind]) for section in sections if kind in section.curves]:
@@ -65,7 +66,7 @@ def make_report(exp: Path, names: Sequence[str]) -> str:
         sections=sections,
         charts=charts,
         rates=RATES,
-        manifest=read_json_object(exp / "model" / "manifest.json"),
+        manifest=read_json_object(manifest) if manifest.exists() else {},
         settings=[[*line.split(None, 1), ""][:2] for _, line in _optional_lines(exp / "settings")],
         stages=_read_stage_times(exp / "stage_times"),
         skipped=read_skipped(exp),
