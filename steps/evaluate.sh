@@ -10,7 +10,7 @@ expect_arguments 2
 data=${arguments[0]} out=${arguments[1]}
 
 begin_step "$out" --input "$out/scores.npz" --input "$out/threshold" --input "$out/skipped" --input "$data/utt2spk" \
-  ${trials:+--input "$trials"} --option "text-scores=$text_scores" \
+  --input "$data/utterances" ${trials:+--input "$trials"} --option "text-scores=$text_scores" \
   --output scores --output decisions --output metrics.json --output utt2spk --output trials
 rm -f -- "$out/utt2spk" "$out/trials"
 if $text_scores; then
@@ -18,8 +18,10 @@ if $text_scores; then
 else
   rm -f -- "$out/scores"
 fi
+utterances=
+[ ! -f "$data/utterances" ] || utterances=$data/utterances
 run_job decisions irosis-make-decisions --threshold-file="$out/threshold" --skipped="$out/skipped" \
-  "$out/scores.npz" "$out/decisions"
+  ${utterances:+--utterances="$utterances"} "$out/scores.npz" "$out/decisions"
 
 [ ! -f "$data/utt2spk" ] || cp -- "$data/utt2spk" "$out/utt2spk"
 if has_labels "$trials"; then

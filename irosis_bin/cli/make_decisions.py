@@ -7,26 +7,31 @@ Example:
 import logging
 
 from irosis_bin.cli._program import Arguments, Program
-from irosis_bin.scoring.decisions import decide, threshold
+from irosis_bin.scoring.decisions import NO_TRIALS, decide, threshold
 
 program = Program(__doc__)
 program.option("--threshold", "the lowest score that gets a name", type=threshold)
 program.option("--threshold-file", "a file that holds the threshold", metavar="FILE")
 program.option("--skipped", "lines of 'utterance reason': recordings that are always unknown", metavar="FILE")
+program.option("--utterances", "ids that each get a decision, even if no trial names them", metavar="FILE")
 program.argument("scores", "lines of 'speaker utterance score', or an .npz file")
 program.argument("decisions", "gets lines of 'utterance speaker|unknown score [reason]'")
 
 
 @program.main
 def main(args: Arguments) -> None:
-    from irosis_bin.io.lists import read_map
+    from irosis_bin.io.lists import read_lines, read_map
     from irosis_bin.io.scores import read_scores, read_threshold, write_decisions
 
     if (args.threshold is None) == (args.threshold_file is None):
         program.error("give either --threshold or --threshold-file")
     lowest = read_threshold(args.threshold_file) if args.threshold is None else args.threshold
     skipped = read_map(args.skipped) if args.skipped else {}
-    decisions = decide(read_scores(args.scores), lowest, skipped)
+    scores = read_scores(args.scores)
+    if args.utterances:
+        untried = {key for _, key in read_lines(args.utterances)} - set(scores.utterances)
+        skipped = dict.fromkeys(sorted(untried), NO_TRIALS) | skipped
+    decisions = decide(scores, lowest, skipped)
     write_decisions(args.decisions, decisions)
     named = sum(decision.speaker is not None for decision in decisions)
     logging.getLogger(__name__).info("Decided %d utterances: %d named, %d skipped", len(decisions), named, len(skipped))

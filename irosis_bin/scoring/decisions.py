@@ -9,6 +9,8 @@ from irosis_bin.errors import InputError
 from irosis_bin.scoring.names import UNKNOWN
 from irosis_bin.scoring.scores import Scores
 
+NO_TRIALS = "no trials"
+
 
 class Decision(NamedTuple):
     """`speaker` is None for unknown. `score` is the best one either way; `reason` says why none could be had."""
@@ -47,7 +49,7 @@ def decide(scores: Scores, threshold: float, unusable: Mapping[str, str]) -> lis
     decisions = {
         utterance: Decision(utterance, scores.speakers[row] if score >= threshold else None, score)
         if score > -np.inf
-        else Decision(utterance, None, 0.0, "no trials")
+        else Decision(utterance, None, 0.0, NO_TRIALS)
         for utterance, row, score in zip(scores.utterances, best.tolist(), top.tolist(), strict=True)
     }
     decisions.update({utterance: Decision(utterance, None, 0.0, reason) for utterance, reason in unusable.items()})

@@ -1,0 +1,244 @@
+"""egs/custom/run.sh on a few synthetic voices. A run takes seconds, so each test asks several things of one."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+
+from irosis_bin.cli import synthesize_voices
+from irosis_bin.io.lists import display_name
+from irosis_bin.system.manifest import BACKEND, EXTRACTOR, FRONTEND, UBM
+from irosis_bin.system.pipeline import Pipeline
+
+RECIPE = Path(__file__).parents[2] / "egs/custom/run.sh"
+AWKWARD = "a b$x;'q\"|<b>é,*"
+TWICE = "--iterations=2"
+SMALL = "--features", "PRE_MFCC20_CMN", "--gaussians", "8", "--ubm-opts", TWICE, "--v-opts", TWICE, "--u-opts", TWICE
+FOLDERS = "--train", "train", "--enroll", "enroll"
+DONE_ONCE = {"train_frontend", "compute_feats", "train_ubm", "compute_stats"}
+SCORING = ["compute_scores", "normalize_scores", "evaluate"]
+
+
+def recipe(folder, *words, succeeds=True):
+    """What the run says on the terminal. Unless told otherwise, it leaves out the report."""
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    result = subprocess.run(
+        [RECIPE, "--nj", "1", "--stop-stage", "8", *words],
+        cwd=folder,
+        env=os.environ | {"PATH": path, "OMP_NUM_THREADS": "1"},
+        capture_output=True,
+        text=True,
+    )
+    assert (result.returncode == 0) == succeeds, result.stderr
+    assert "Traceback" not in result.stderr
+    return result.stderr
+
+
+def made(messages):
+    return re.findall(r"^  (\w+): making ", messages, re.MULTILINE)
+
+
+def rows(exp, file, test="test"):
+    return [line.split() for line in (exp / "results" / test / file).read_text().splitlines()]
+
+
+def scores(exp, test="test"):
+    return {(speaker, utterance): float(score) for speaker, utterance, score in rows(exp, "scores", test)}
+
+
+def eer(exp, test="test"):
+    return json.loads((exp / "results" / test / "metrics.json").read_text())["eer"]
+
+
+def files(folder):
+    return {path: path.stat().st_mtime_ns for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.fixture(scope="module")
+def voices(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("voices")
+    sizes = "--background=16 --enrolled=5 --strangers=2 --sessions=3 --enroll-sessions=2 --test-sessions=3"
+    assert synthesize_voices.main([*sizes.split(), "--recordings=1", "--seconds=4", folder]) == 0
+    return folder
+
+
+@pytest.fixture(scope="module")
+def base(voices):
+    """A finished JFA experiment, whose features, UBM and statistics other experiments may share."""
+    recipe(voices, *FOLDERS, *SMALL, "--system", "jfa", "--exp", "base", "--stop-stage", "9", "test")
+    return voices / "base"
+
+
+@pytest.fixture
+def own(voices, tmp_path):
+    """A copy of the speech that a test may change."""
+    for part in "train", "enroll", "test":
+        shutil.copytree(voices / part, tmp_path / part)
+    return tmp_path
+
+
+def test_a_run_gives_every_result_and_a_rerun_does_nothing(voices, base):
+    assert eer(base) < 30
+    assert (len(scores(base)), len(rows(base, "decisions"))) == (5 * 21, 21)
+    results, reported = files(base / "results") | files(base / "model"), (base / "report.html").stat().st_mtime_ns
+    messages = recipe(voices, *FOLDERS, *SMALL, "--system", "jfa", "--exp", "base", "--stop-stage", "9", "test")
+    assert all(line.startswith("Stage") or line.endswith("up to date") for line in messages.splitlines())
+    assert reported == (base / "report.html").stat().st_mtime_ns
+    assert results == files(base / "results") | files(base / "model")
+
+
+@pytest.mark.parametrize("system", ["svm", "isv", "ivector", "pairwise"])
+def test_other_systems_share_the_work_beat_chance_and_pack_a_whole_model(voices, base, tmp_path, system):
+    steps = made(recipe(voices, *FOLDERS, *SMALL, "--system", system, "--work", base, "--exp", tmp_path, "test"))
+    on_vectors = system in ("ivector", "pairwise")  # These have a full-covariance UBM, and so their own statistics.
+    assert DONE_ONCE & set(steps) <= ({"compute_stats"} if on_vectors else set())
+    assert eer(tmp_path) < 35
+    model = tmp_path / "model"
+    pipeline = Pipeline.load(model / FRONTEND, model / UBM, model / EXTRACTOR if on_vectors else None, model / BACKEND)
+    samples = soundfile.read(voices / "test/speaker01/session3/1.wav", dtype="int16")[0]
+    observed = pipeline.observe(samples.astype(np.float32))
+    backend = pipeline.backend.model
+    assert np.isfinite(backend.score(backend.enroll({"new": [observed]}), [observed])).all()
+
+
+def test_a_change_redoes_exactly_what_depends_on_it(own):
+    def again(*words, **settings):
+        return recipe(own, *FOLDERS, *SMALL, "--system", "gmm", "--exp", "exp", *words, "test", **settings)
+
+    speech = files(own)
+    again()
+    assert eer(own / "exp") < 30
+    assert speech == files(own / "train") | files(own / "enroll") | files(own / "test")
+    before = scores(own / "exp")
+
+    replaced = "speaker01/session3/1"
+    shutil.copyfile(own / "test/stranger01/session3/1.wav", own / f"test/{replaced}.wav")
+    assert re.search(r"stale: .*start from --stage [01]$", again("--stage", "7", succeeds=False))
+    assert scores(own / "exp") == before
+    assert made(again()) == ["find_overlap", "compute_feats", "compute_stats", *SCORING]
+    after = scores(own / "exp")
+    assert {pair[1] for pair in before if abs(before[pair] - after[pair]) > 1e-4} == {replaced}
+
+    assert "start from --stage 2" in again("--stage", "3", "--gaussians", "4", succeeds=False)
+    messages = again("--stage", "8", "--false-alarm", "0.2")
+    assert made(messages) == SCORING[1:]
+    assert "false-alarm changed" in messages
+
+    shutil.rmtree(own / "enroll/speaker05")
+    redone = ["find_overlap", "compute_feats", "compute_stats", "enroll_speakers"]
+    assert made(again("--stop-stage", "6")) == redone
+    redone = ["train_matrix", "train_backend", "make_cohort", "pack_model"]
+    assert made(again("--system", "isv", "--stop-stage", "5")) == redone
+
+
+def test_jobs_list_order_and_awkward_paths_do_not_change_scores(voices, base, tmp_path):
+    folder = tmp_path / AWKWARD
+    for part in "train", "enroll", "test":
+        (folder / part).mkdir(parents=True)
+        for name in "wav.scp", "utt2spk", "utt2sess":
+            lines = (base / "data" / ("test/test" if part == "test" else part) / name).read_text().splitlines()
+            (folder / part / name).write_text("\r\n".join(reversed(lines)))
+    places = "--train", folder / "train", "--enroll", folder / "enroll", "--exp", folder / "exp", folder / "test"
+    recipe(tmp_path, *SMALL, "--system", "jfa", "--nj", "2", "--em-jobs", "2", *places)
+    assert scores(folder / "exp") == pytest.approx(scores(base), abs=2e-3)
+
+
+def test_a_moved_model_scores_alike_without_labels_or_the_other_recordings(base, own):
+    shutil.copytree(base / "model", own / "moved")
+    (own / "enroll/speaker01").rename(own / "enroll" / AWKWARD)
+    flat = own / AWKWARD
+    flat.mkdir()
+    shutil.copyfile(own / "test/speaker01/session3/1.wav", flat / f"{AWKWARD}.WAV")
+    soundfile.write(flat / "silent.wav", np.zeros(16000), 8000)
+    (flat / "text.wav").write_text("no audio")
+    messages = recipe(own, "--model", "moved", "--enroll", "enroll", "--exp", "exp", "--stop-stage", "9", AWKWARD)
+    assert "2 of 3 recordings are unusable" in messages
+    found = {
+        (display_name(who), display_name(what)): value for (who, what), value in scores(own / "exp", AWKWARD).items()
+    }
+    expected = {who: value for (who, what), value in scores(base).items() if what == "speaker01/session3/1"}
+    expected[AWKWARD] = expected.pop("speaker01")
+    assert {who: found[who, AWKWARD] for who in expected} == pytest.approx(expected, abs=1e-4)
+    assert {found[who, what] for who in expected for what in ("silent", "text")} == {0}
+    assert [(row[:3], len(row)) for row in rows(own / "exp", "decisions", AWKWARD)[1:]] == [
+        ([name, "unknown", "0"], 4) for name in ("silent", "text")
+    ]
+    assert rows(own / "exp", "threshold", AWKWARD) == rows(base, "threshold")
+    assert not (own / "exp/results" / AWKWARD / "metrics.json").exists()
+    assert "<b>é" not in (own / "exp/report.html").read_text()
+
+
+def test_one_enrolled_speaker_and_segments(base, own):
+    shutil.copytree(own / "enroll/speaker02", own / "one/speaker02")
+    keys = [f"{who}/session{day}/1" for who in ("speaker02", "stranger01") for day in (3, 4)]
+    takes = [soundfile.read(own / f"test/{key}.wav", dtype="int16")[0] for key in keys]
+    soundfile.write(own / "long.wav", np.concatenate(takes), 8000)
+    times = np.cumsum([0, *map(len, takes)]) / 8000
+    (own / "cut").mkdir()
+    (own / "cut/wav.scp").write_text("long long.wav\n")
+    (own / "cut/segments").write_text("".join(f"{key} long {times[i]} {times[i + 1]}\n" for i, key in enumerate(keys)))
+    (own / "cut/utt2spk").write_text("".join(f"{key} {key.partition('/')[0]}\n" for key in keys))
+    recipe(own, "--model", base / "model", "--enroll", "one", "--exp", "exp", "cut")
+    expected = {("speaker02", key): scores(base)["speaker02", key] for key in keys}
+    assert scores(own / "exp", "cut") == pytest.approx(expected, abs=1e-4)
+    assert float(rows(own / "exp", "threshold", "cut")[0][0]) < float(rows(base, "threshold")[0][0])
+    assert len(rows(own / "exp", "decisions", "cut")) == 4
+
+
+def test_trials_and_a_cohort_of_the_users_own(voices, base, tmp_path):
+    trials = [pair for pair in list(scores(base))[::-2] if pair[1] != "speaker03/session4/1"]
+    labels = ["target" if utterance.startswith(speaker) else "nontarget" for speaker, utterance in trials]
+    (tmp_path / "trials").write_text(
+        "".join(f"{a} {b} {label}\n" for (a, b), label in zip(trials, labels, strict=True))
+    )
+    sizes = "--seed=1", "--background=6", "--enrolled=0", "--strangers=0", "--recordings=1"
+    assert synthesize_voices.main([*sizes, tmp_path / "others"]) == 0
+    given = "--trials", tmp_path / "trials", "--cohort", tmp_path / "others/train"
+    recipe(voices, *FOLDERS, *SMALL, "--system", "jfa", *given, "--work", base, "--exp", tmp_path / "exp", "test")
+    assert list(scores(tmp_path / "exp")) == trials
+    assert rows(tmp_path / "exp", "decisions")[20:] == [["speaker03/session4/1", "unknown", "0", "no_trials"]]
+    assert len(set((tmp_path / "exp/model/cohort/utt2spk").read_text().split()[1::2])) == 6
+    assert eer(tmp_path / "exp") < 35
+
+
+def test_the_background_may_be_the_enrolled_people_and_lose_a_recording(own):
+    for speaker in sorted((own / "train").iterdir())[:4]:
+        speaker.rename(own / "enroll" / speaker.name)
+    (own / "enroll/speaker01/session1/empty.wav").touch()
+    messages = recipe(own, *SMALL, "--system", "svm", "--train", "enroll", "--enroll", "enroll", "--exp", "exp", "test")
+    assert "warning: background speaker background01 is also background01" in messages
+    assert "1 of 23 recordings are unusable" in messages
+    assert eer(own / "exp") < 35
+
+
+def test_a_failed_job_gives_its_reason_on_the_terminal(own):
+    words = "--train", "enroll", "--enroll", "enroll", "--exp", "exp", "--gaussians", "4096", "test"
+    assert "4096 Gaussians need at least" in recipe(own, "--system", "gmm", *words, succeeds=False)
+
+
+@pytest.mark.parametrize(
+    ("words", "reason"),
+    [
+        ("--exp exp test other/test", "two test directories are named test"),
+        ("--exp test/exp test", "never written to"),
+        ("--exp exp --norm q test", "--norm must be one of"),
+        ("--exp exp --false-alarm 5 test", "5% is 0.05"),
+        ("--exp exp --system gmm --kernel kl test", "--kernel does not apply"),
+        ("--exp exp --model other test", "leave out --train"),
+        ("--exp exp --trials nothing test", "no trial list"),
+        ("--exp exp test", "neither a wav.scp nor audio"),
+    ],
+)
+def test_mistakes_are_refused_before_any_work(tmp_path, words, reason):
+    for name in "train", "enroll", "test", "other/test":
+        (tmp_path / name).mkdir(parents=True)
+    messages = recipe(tmp_path, *FOLDERS, *words.split(), succeeds=False)
+    assert reason in messages
+    assert not made(messages)
