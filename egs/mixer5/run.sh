@@ -1,0 +1,90 @@
+#!/usr/bin/env bash
+# shellcheck source-path=SCRIPTDIR disable=SC2034,SC2154
+# The IROSIS report's MIXER5 study: close and distant microphones in all four pairings, with MFCC, HSCC, FFV and their
+# fusion. The fusion never sees the test. We have not run this recipe on the MIXER5 corpus.
+# Usage: run.sh --train DIR --enroll-close DIR --enroll-far DIR --test-close DIR --test-far DIR --exp DIR [options]
+here=$(cd "$(dirname -- "$0")" && pwd)
+. "$here/path.sh"
+. "$here/cmd.sh"
+. "$IROSIS_ROOT/utils/recipe.sh"
+. "$IROSIS_ROOT/utils/table.sh"
+. "$IROSIS_ROOT/utils/study.sh"
+
+train=        # background speech, labelled
+enroll_close= # the report's recording V on microphone B
+enroll_far=   # V on microphone L
+test_close=   # Y on B
+test_far=     # Y on L
+dev=          # folder with enroll_close, enroll_far, test_close and test_far of other speakers, to fit the fusion on
+held_out=0.2  # without --dev: share of the background's speakers that are held out to fit it
+features=     # the streams, separated by spaces
+fusion_opts=  # options for irosis-train-fusion
+. "$here/conf/defaults.sh"
+parse_options "$@"
+expect_arguments 0
+sets=(enroll_close enroll_far test_close test_far)
+for set in train "${sets[@]}"; do
+  [ -n "${!set}" ] || usage_error "--${set//_/-} is needed"
+  keep_outside "$exp" "${!set}" ${dev:+"$dev"}
+done
+open_experiment "$exp"
+
+# Each pairing's name, enrolment set and test set.
+pairings=("VB-YB enroll_close test_close" "VL-YL enroll_far test_far" "VB-YL enroll_close test_far" "VL-YB enroll_far test_close")
+if [ -n "$dev" ]; then
+  dev_pairings=("dev_VB-YB dev/enroll_close dev/test_close" "dev_VL-YL dev/enroll_far dev/test_far"
+    "dev_VB-YL dev/enroll_close dev/test_far" "dev_VL-YB dev/enroll_far dev/test_close")
+  dev_enroll=(dev/enroll_close dev/enroll_far) dev_test=(dev/test_close dev/test_far)
+else
+  dev_pairings=("dev dev/enroll dev/test") dev_enroll=(dev/enroll) dev_test=(dev/test)
+fi
+
+if in_stage 0 "Data"; then
+  if [ -n "$dev" ]; then
+    import_set "$train" train --labelled
+    for set in "${sets[@]}"; do import_set "$dev/$set" "dev/$set" --labelled; done
+  else
+    run_local hold_out_speakers --share="$held_out" -- "$train" "$exp/data/train" "$exp/data/dev"
+  fi
+  for set in "${sets[@]}"; do import_set "${!set}" "$set" --labelled; done
+fi
+
+if in_stage 1 "Features and UBMs"; then
+  for name in $features; do
+    make_features "$name" "$exp/$name" "${sets[@]}" "${dev_enroll[@]}" "${dev_test[@]}"
+    make_ubm "$exp/$name" train
+  done
+fi
+
+if in_stage 2 "Enrolment and scoring"; then
+  for name in $features; do
+    front=$exp/$name
+    step train_backend --ubm "$front/ubm/final.npz" --opts --scoring=frames \
+      scorer "$exp/data/train" "$(table "$front/feats" train)" "$front/backend"
+    enroll_sets "$front" "$front/feats" train enroll_close enroll_far "${dev_enroll[@]}"
+    for line in "${pairings[@]}" "${dev_pairings[@]}"; do
+      read -r pairing enrolled tested <<<"$line"
+      test_set "$front" "$front" "$front/feats" "$enrolled" "$tested" "$pairing"
+      [[ $pairing == dev* ]] || add_rows "$front/results/$pairing" "$pairing" "$name"
+    done
+  done
+fi
+
+if in_stage 3 "Fusion"; then
+  for line in "${pairings[@]}"; do
+    read -r pairing _ tested <<<"$line"
+    for norm in $norms; do
+      folders=() out=$exp/fusion/$pairing/$norm
+      for name in $features; do
+        folders+=("$exp/$name/results/dev${dev:+_$pairing}/$norm" "$exp/$name/results/$pairing/$norm")
+      done
+      step fuse_systems --opts "$fusion_opts" --skipped "$exp/$name/feats/$tested/skipped" "$out" "${folders[@]}"
+      echo "Weights of $features for $pairing, norm $norm: $(<"$out/weights")"
+    done
+    add_rows "$exp/fusion/$pairing" "$pairing" fusion
+  done
+fi
+
+if in_stage 4 "Table"; then
+  make_table "$exp/table" features --metrics=closed_set_accuracy --published="$here/conf/published.csv"
+fi

@@ -1,0 +1,11 @@
+# shellcheck shell=bash disable=SC2034
+# Defaults of run.sh; the command line wins.
+gender=m
+condition=6 # Telephone speech on both sides.
+features=PRE_MFCC40_GAUSS300 # A substitute for RM40.
+sample_rate=8000
+gaussians=1024
+systems="map jfa_vdu jfa_vud"
+scorings="frames nox intx pointx ubmx linear svm"
+# The report's SVM has no NAP. Few speakers are held out, as the cohort can draw on all of --train.
+svm_opts="--kernel=plain --nap-rank=0 --held-out=0.01"
