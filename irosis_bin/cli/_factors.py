@@ -30,9 +30,9 @@ def trainer_arguments(program: Program, iterations: int = 10, labelled: bool = T
     program.argument("output", "model to write")
 
 
-def adaptation_options(program: Program) -> None:
+def adaptation_options(program: Program, relevance: float = 16.0) -> None:
     program.option("--factors", "trained V, U and D; without them, speakers come from relevance MAP", metavar="FILE")
-    program.option("--relevance", "sets D where --factors has none", 16.0, type=positive)
+    program.option("--relevance", "sets D where --factors has none", relevance, type=positive)
     program.option("--enrolment", "how to find the factors", "joint", choices=("joint", "two-step", "gauss-seidel"))
 
 

@@ -13,9 +13,10 @@ from irosis_bin.cli._program import Arguments, Program, positive, share, size
 from irosis_bin.errors import InputError
 
 program = Program(__doc__)
-adaptation_options(program)
-program.option("--kernel", "the kernel", "kl", choices=("plain", "gumi", "kl", "l2", "bhatt", "wbhatt"))
+adaptation_options(program, relevance=2.0)
+program.option("--kernel", "the kernel", "gumi", choices=("plain", "gumi", "kl", "l2", "bhatt", "wbhatt"))
 program.option("--nap-rank", "nuisance directions to remove, at most", 40)
+program.option("--same-length", "scale all supervectors to one length, which the report does not", True)
 program.option("--negatives", "background recordings to train against, at most", 1000, type=size)
 program.option("--held-out", "share of speakers kept out of the negatives, to set thresholds on", 0.25, type=share)
 program.option("--cost", "the SVM's C, for a kernel scaled to unit spread", 100.0, type=positive)
@@ -25,7 +26,7 @@ program.argument("statistics", "table of the background's statistics")
 program.argument("utt2spk", "the background's utterances, with their speakers")
 program.argument("output", "back end to write")
 
-NAP_RECORDINGS = 2500
+NAP_RECORDINGS = 2000
 
 
 @program.main
@@ -57,6 +58,7 @@ def main(args: Arguments) -> None:
     if keys and args.nap_rank:
         speakers = [utt2spk[key] for key in keys]
         inputs = replace(inputs, nuisance=train_nap(inputs, statistics.select(keys), speakers, args.nap_rank))
+    inputs = replace(inputs, same_length=args.same_length)
     keys = spread({key: who for key, who in utt2spk.items() if who not in held_out}, utt2sess, args.negatives)
     save_model(
         args.output, train_svm(inputs, statistics.select(keys), [utt2spk[key] for key in keys], args.cost), ubm.label

@@ -16,16 +16,26 @@ MAX_POSITIVES = 8  # A non-linear model stores its positives, so more recordings
 
 @dataclass(frozen=True)
 class SupervectorMap:
-    """Statistics to SVM inputs: adaptation, the kernel's scaling, and NAP."""
+    """Statistics to SVM inputs: adaptation, the kernel's scaling, NAP, and optionally one length for all.
+
+    Short recordings adapt less than long ones; a common length takes that out of the comparison.
+    """
 
     jfa: Jfa
     enrolment: str
     kernel: Kernel
     nuisance: np.ndarray
+    same_length: bool = False
 
     def __call__(self, recordings: Sequence[np.ndarray]) -> np.ndarray:
         offsets = self.jfa.enroll(([each] for each in recordings), self.enrolment)
-        return project_out(self.kernel.features(offsets), self.nuisance)
+        features = project_out(self.kernel.features(offsets), self.nuisance)
+        if not self.same_length:
+            return features
+        length = (
+            np.linalg.norm(self.kernel.scales) / self.kernel.scales.shape[1] ** 0.5
+        )  # Each mean moved by one sigma.
+        return features * (length / np.maximum(np.linalg.norm(features, axis=1, keepdims=True), 1e-10))
 
 
 @dataclass(frozen=True)

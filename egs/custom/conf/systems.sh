@@ -2,8 +2,8 @@
 # Each system's defaults, for the options that the user leaves out.
 
 case $system in
-  gmm | isv | jfa) : "${features:=KALDI25_D_CMN}" "${backend:=scorer}" "${norm:=as}" ;;
-  svm) : "${features:=KALDI25_D_CMN}" "${backend:=svm}" "${norm:=as}" ;;
+  gmm | isv | jfa) : "${features:=KALDI20_DD_CMN}" "${backend:=scorer}" "${norm:=as}" ;;
+  svm) : "${features:=KALDI20_DD_CMN}" "${backend:=svm}" "${norm:=as}" ;;
   ivector) : "${features:=CUMANI60}" "${backend:=plda}" "${norm:=as}" ;;
   pairwise) : "${features:=CUMANI60}" "${backend:=pairwise}" "${norm:=as}" ;;
 esac
