@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from recipes.miniatures import SMALL, read_csv, run, run_recipe, write_tree
+from recipes.miniatures import SMALL, read_csv, run, run_recipe, write_lines, write_tree
 
 from irosis_bin.system.recipes import shell_root
 
@@ -10,11 +10,16 @@ def test_cells_share_their_work_and_agree_with_the_plain_steps(tmp_path):
     write_tree(tmp_path / "train", range(8), range(2))
     write_tree(tmp_path / "enroll", range(100, 103), [0])
     write_tree(tmp_path / 'a "test"', range(100, 104), [1, 2])
+    launcher = write_lines(
+        tmp_path / "launcher", ["#!/bin/sh", 'echo "$*" >>launched', 'exec "$IROSIS_ROOT/utils/run.sh" "$@"']
+    )
+    launcher.chmod(0o755)
     done = run_recipe(
         *("compare", tmp_path, *SMALL, "--train", "train", "--enroll", "enroll", "--exp", "my exp", 'a "test"'),
         *("--features", "MFCC21_CMN", "--systems", "gmm svm:bhatt:nap-rank=0", "--norms", "none zt"),
-        *("--false-alarm", "0.2"),
+        *("--false-alarm", "0.2", "--cmd", launcher),
     )
+    assert (tmp_path / "launched").read_text().count("\n") == len(list(tmp_path.glob("my exp/**/log/*.log")))
     rows = read_csv(tmp_path / "my exp/table.csv")
     assert [(row["system"], row["norm"]) for row in rows] == [
         (system, norm) for system in ("gmm", "svm:bhatt:nap-rank=0") for norm in ("none", "zt")

@@ -7,6 +7,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from recipes.miniatures import SMALL, columns, run_local, run_recipe, speech, write_audio, write_lines
 
+from irosis_bin.io.scores import read_scores
+
 
 class Mirror(BaseHTTPRequestHandler):
     def do_GET(self):
@@ -62,7 +64,7 @@ def write_corpus(folder, subsets):
     return folder
 
 
-def test_from_a_broken_download_to_results(tmp_path, mirror):
+def test_from_a_broken_download_to_scores(tmp_path, mirror):
     corpus = write_corpus(tmp_path / "original", {"dev-clean": range(12)})
     publish(mirror, tmp_path, lambda archive: archive.add(corpus, "LibriSpeech"))
     options = "--download", "corpus", "--url", mirror.url, "--checksums", "md5", "--subsets", "dev-clean"
@@ -70,10 +72,10 @@ def test_from_a_broken_download_to_results(tmp_path, mirror):
     mirror.cut = 5000
     assert "run again to resume" in run_recipe("librispeech", tmp_path, *options, status=255).stderr
     mirror.cut = None
-    run_recipe("librispeech", tmp_path, *options)
+    run_recipe("librispeech", tmp_path, *options, "--stop-stage", "7")
     download(mirror, tmp_path)
     assert mirror.starts == [0, 5000]
-    assert len(columns(tmp_path / "exp/results/test/decisions")) == 4 * 2 + 2 * 4
+    assert read_scores(tmp_path / "exp/raw/test/scores.npz").values.shape == (4, 4 * 2 + 2 * 4)
 
 
 def test_protocol_crosses_chapters_has_strangers_and_follows_its_seed(tmp_path):

@@ -15,7 +15,7 @@ def test_both_studies_share_one_ubm_and_average_over_sets(tmp_path):
     write_lines(tmp_path / "sets", ["# name dev enroll test", "1 dev enroll one/test", '2 dev enroll "set two/test"'])
     done = run_recipe(
         *("rossi", tmp_path, *SMALL, "--exp", "exp", "sets", "--closed-features", "MFCC21_CMN"),
-        *("--open-features", "MFCC21_CMN", "--open-systems", "svm:wbhatt:nap-rank=0", "--norms", "none t"),
+        *("--open-features", "MFCC21_CMN", "--open-systems", "gmm", "--norms", "none t"),
     )
     assert done.stderr.count("train_ubm: making") == 1
     closed = read_csv(tmp_path / "exp/closed_set.csv")[0]

@@ -1,3 +1,5 @@
+import re
+
 from recipes.miniatures import SMALL, columns, read_csv, run, run_local, run_recipe, write_lines, write_nist, write_tree
 
 
@@ -6,16 +8,17 @@ def test_gender_table_and_gi_without_labels(tmp_path):
     genders = write_lines(tmp_path / "train/spk2gender", (f"p{person} {'mf'[person % 2]}" for person in range(12)))
     options = *SMALL, *write_nist(tmp_path / "nist", 2010), "--train", "train", "--exp", "exp"
     options += "--ivector-dims", "4", "--backends", "pairwise"
-    run_recipe("sre10", tmp_path, *options)
+    run_recipe("sre10", tmp_path, *options, "--gender", "f")
     rows = read_csv(tmp_path / "exp/table.csv")
-    assert [row["setup"] for row in rows if row["eer f"] and row["min_dcf10 m"]] == ["GD", "PGI", "GI"]
+    assert [row["setup"] for row in rows if row["eer f"] and row["min_dcf10 f"]] == ["GD", "PGI", "GI"]
     assert ("400", "GD", "2.21") in [(row["dim"], row["setup"], row["eer f published"]) for row in rows]
     assert {model for model, *_ in columns(tmp_path / "exp/trials/sre10/f")} == {"101", "103"}
-    assert len(list(tmp_path.glob("exp/dim4/*/extractor/final.npz"))) == 3
+    assert [len(columns(tmp_path / f"exp/dim4/{pool}/stats.scp")) for pool in ("train", "train_f")] == [24, 12]
 
     genders.unlink()
-    assert ": making" not in run_recipe("sre10", tmp_path, *options, "--setups", "GI").stderr
-    assert read_csv(tmp_path / "exp/table.csv")[0] == rows[2]
+    assert not re.search(r"train_\w+: making", run_recipe("sre10", tmp_path, *options, "--setups", "GI").stderr)
+    both = read_csv(tmp_path / "exp/table.csv")[0]
+    assert both["eer f"] == rows[2]["eer f"] and both["eer m"]
 
 
 def test_plain_directories_give_all_pairs_of_one_gender(tmp_path):

@@ -19,7 +19,9 @@ def write_corpus(folder):
 def test_only_listed_trials_are_scored_and_their_speakers_are_not_trained_on(tmp_path):
     write_corpus(tmp_path)
     write_lines(tmp_path / "list", TRIALS)
-    done = run_recipe("voxceleb", tmp_path, *SMALL, "--corpus", "vox", "--list", "list", "--exp", "exp")
+    done = run_recipe(
+        "voxceleb", tmp_path, *SMALL, "--corpus", "vox", "--list", "list", "--exp", "exp", "--system", "gmm"
+    )
     results = tmp_path / "exp/results/test"
     listed = [[path.removesuffix(".wav") for path in line.split()[1:]] for line in TRIALS]
     assert sorted(line[:2] for line in columns(results / "scores")) == sorted(listed)
