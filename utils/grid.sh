@@ -12,6 +12,7 @@ system_options() {
       linear | nox | intx | pointx | ubmx | frames) variant+=(--backend scorer --scoring "$word") ;;
       plain | gumi | kl | l2 | bhatt | wbhatt) variant+=(--backend svm --kernel "$word") ;;
       vu | vud | vdu) variant+=(--order "$word") ;;
+      report) variant+=(--backend svm) more+=" $report_svm" ;;
       [a-z]*=*) more+=" --$word" ;;
       *) usage_error "'$word' in the system $1 is no back end, scoring, kernel, order or name=value" ;;
     esac

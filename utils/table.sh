@@ -8,6 +8,9 @@ _norm='(none|z|t|zt|tz|s|as)'
 declare_option norms "score normalisations, separated by spaces" "^ *$_norm( +$_norm)* *\$" "some of none, z, t, zt, tz, s and as"
 _rows=
 
+# Options of irosis-train-svm that undo our additions to the report's SVM.
+report_svm="--nap-rank=0 --relevance=16 --same-length=false"
+
 # The cohort is the dearest part of scoring, and without normalisation or decisions nothing reads it.
 cohort_options() {
   if [ "$norms" = none ] && [ -z "${false_alarm-}" ]; then printf '%s ' --models=3 --impostors=3; fi

@@ -16,13 +16,13 @@ def test_cells_share_their_work_and_agree_with_the_plain_steps(tmp_path):
     launcher.chmod(0o755)
     done = run_recipe(
         *("compare", tmp_path, *SMALL, "--train", "train", "--enroll", "enroll", "--exp", "my exp", 'a "test"'),
-        *("--features", "MFCC21_CMN", "--systems", "gmm svm:bhatt:nap-rank=0", "--norms", "none zt"),
+        *("--features", "MFCC21_CMN", "--systems", "gmm svm:bhatt:report:cost=10", "--norms", "none zt"),
         *("--false-alarm", "0.2", "--cmd", launcher),
     )
     assert (tmp_path / "launched").read_text().count("\n") == len(list(tmp_path.glob("my exp/**/log/*.log")))
     rows = read_csv(tmp_path / "my exp/table.csv")
     assert [(row["system"], row["norm"]) for row in rows] == [
-        (system, norm) for system in ("gmm", "svm:bhatt:nap-rank=0") for norm in ("none", "zt")
+        (system, norm) for system in ("gmm", "svm:bhatt:report:cost=10") for norm in ("none", "zt")
     ]
     assert done.stderr.count("train_ubm: making") == 1
     assert "svm:bhatt" in (tmp_path / "my exp/table.html").read_text()

@@ -14,7 +14,6 @@ closed_features+=" PPMD MHEC21_CMN"
 # The report names only the two with Gaussianization; the other four are our guess.
 open_features="MFCC21_CMN PRE_MFCC21_CMN PRE_MFCC42_CMN PRE_MFCC42_GAUSS400"
 open_features+=" PRE_PEAK8_MFCC40_CMN PRE_PEAK8_MFCC40_GAUSS400"
-# The report's SVM has no NAP.
 open_systems=gmm:frames
-for name in plain gumi kl l2 bhatt wbhatt; do open_systems+=" svm:$name:nap-rank=0"; done
+for name in plain gumi kl l2 bhatt wbhatt; do open_systems+=" svm:$name:report"; done
 norms="none z t zt tz"

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2034
+# shellcheck shell=bash disable=SC2034,SC2154
 # Defaults of run.sh; the command line wins.
 gender=m
 condition=6 # Telephone speech on both sides.
@@ -7,5 +7,5 @@ sample_rate=8000
 gaussians=1024
 systems="map jfa_vdu jfa_vud"
 scorings="frames nox intx pointx ubmx linear svm"
-# The report's SVM has no NAP. Few speakers are held out, as the cohort can draw on all of --train.
-svm_opts="--kernel=plain --nap-rank=0 --held-out=0.01"
+# Few speakers are held out, as the cohort can draw on all of --train.
+svm_opts="--kernel=plain $report_svm --held-out=0.01"
