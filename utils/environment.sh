@@ -5,6 +5,14 @@
 IROSIS_ROOT=$(CDPATH='' cd -P -- "$(dirname -- "${BASH_SOURCE[0]}")/.." && pwd)
 export IROSIS_ROOT
 
+# Have glibc reuse large temporary arrays, whose fresh pages cost more than the arithmetic on them, and have idle BLAS
+# threads sleep soon, as they would spin on a core that another job needs. Other libraries ignore both.
+if [ -z "${GLIBC_TUNABLES-}" ]; then
+  GLIBC_TUNABLES=glibc.malloc.mmap_threshold=0x2000000:glibc.malloc.trim_threshold=0x40000000
+  export GLIBC_TUNABLES=$GLIBC_TUNABLES:glibc.malloc.arena_max=1:glibc.malloc.hugetlb=1
+fi
+export OPENBLAS_THREAD_TIMEOUT=${OPENBLAS_THREAD_TIMEOUT:-20}
+
 die() {
   printf '%s: error: %s\n' "${0##*/}" "$*" >&2
   exit 1

@@ -1,8 +1,10 @@
 """What the trainers of V, U, D and the i-vector matrix share, and the programs that put V, U and D to use."""
 
+import itertools
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from irosis_bin.cli._em import em_options, run_em
@@ -17,6 +19,8 @@ if TYPE_CHECKING:
     from irosis_bin.system.parts import AnyUbm
 
 log = logging.getLogger(__name__)
+
+KEPT_BYTES = 1 << 30  # Of items that stay in memory between iterations; the rest are made again each time.
 
 
 def trainer_arguments(program: Program, iterations: int = 10, labelled: bool = True) -> None:
@@ -73,8 +77,10 @@ class FactorTrainer:
     def channel_rank(self, usual: int) -> int:
         return self.args.rank or max(1, min(usual, (self.recordings - len(self.speakers)) // 10))
 
-    def train(self, matrix: str, rank: int, items: Callable[["Jfa", "SpeakerStatistics"], "Items"]) -> None:
-        """`matrix` is "voices" or "channels"."""
+    def train(
+        self, matrix: str, rank: int, items: Callable[["Jfa", "SpeakerStatistics"], "Items"], fixed: bool = True
+    ) -> None:
+        """`matrix` is "voices" or "channels". Items are `fixed` if they do not depend on that matrix."""
         from irosis_bin.models import subspace
         from irosis_bin.models.jfa import Jfa, SpeakerStatistics
 
@@ -85,14 +91,22 @@ class FactorTrainer:
             change: dict[str, Any] = {matrix: subspace.random_subspace(rank, self.ubm.model.means, count)}
             return replace(self.jfa, **change)
 
+        kept: dict[int, Items] = {}
+        rows = itertools.accumulate(
+            len(block) if matrix == "voices" else sum(map(len, block.values())) for block in self.blocks
+        )
+        room = sum(fixed and count * self.ubm.model.means.nbytes <= KEPT_BYTES for count in rows)
+
+        def load(jfa: Jfa, index: int) -> "Items":
+            made = kept.get(index) or items(jfa, SpeakerStatistics.load(self.blocks[index].values()))
+            if index < room:
+                kept[index] = made
+            return made
+
         def accumulate(jfa: Jfa, share: slice, _: int) -> subspace.SubspaceAccumulator:
             if not getattr(jfa, matrix).rank:
                 raise InputError(f"{self.args.start} has no eigen{matrix} to go on from; give it as --factors instead")
-            return subspace.accumulate(
-                getattr(jfa, matrix),
-                lambda block: items(jfa, SpeakerStatistics.load(block.values())),
-                self.blocks[share],
-            )
+            return subspace.accumulate(getattr(jfa, matrix), partial(load, jfa), range(len(self.blocks))[share])
 
         def update(jfa: Jfa, sums: subspace.SubspaceAccumulator) -> Jfa:
             fitted = subspace.update(getattr(jfa, matrix), sums, self.args.likelihood, self.args.divergence)

@@ -19,4 +19,4 @@ def main(args: Arguments) -> None:
 
     trainer = FactorTrainer(args, repeated_only=True)
     trainer.jfa = trainer.jfa.with_relevance(args.relevance)
-    trainer.train("channels", trainer.channel_rank(80), isv_items)
+    trainer.train("channels", trainer.channel_rank(80), isv_items, fixed=False)

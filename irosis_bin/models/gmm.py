@@ -24,8 +24,12 @@ def softmax(log_densities: np.ndarray, axis: int) -> tuple[np.ndarray, np.ndarra
 
 def split_statistics(recordings: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """Counts (B, C) and first-order statistics (B, C, d) of a batch of (C, 1 + d) statistics."""
-    recordings = list(recordings)
-    return np.stack([each[:, 0] for each in recordings]), np.stack([each[:, 1:] for each in recordings])
+    like = recordings[0]
+    counts = np.empty((len(recordings), len(like)), like.dtype)
+    firsts = np.empty((len(recordings), *like[:, 1:].shape), like.dtype)
+    for index, each in enumerate(recordings):  # One at a time, each is still in the cache from being read.
+        counts[index], firsts[index] = each[:, 0], each[:, 1:]
+    return counts, firsts
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ import numpy as np
 
 from irosis_bin.errors import InputError
 from irosis_bin.models.gmm import split_statistics
-from irosis_bin.models.linalg import gaussian_posteriors, pack, packed_size, slices, unpack
+from irosis_bin.models.linalg import gaussian_posteriors, pack, packed_size, slices, solve_packed, unpack
 from irosis_bin.parallel import ordered_map, run_all
 
 Block = TypeVar("Block")
@@ -40,9 +40,14 @@ class Subspace:
     def grams(self) -> np.ndarray:
         """(C, packed): each component's W_c' W_c."""
         grams = np.empty((self.basis.shape[1], packed_size(self.rank)), self.basis.dtype)
-        for component, gram in enumerate(grams):
-            block = self.basis[:, component].copy()
-            gram[:] = pack(block @ block.T)
+        places = pack(np.arange(self.rank**2).reshape(self.rank, self.rank))
+
+        def fill(components: slice) -> None:
+            for component in range(len(grams))[components]:
+                block = self.basis[:, component].copy()
+                grams[component] = (block @ block.T).take(places)
+
+        run_all(fill, slices(len(grams), 32))
         return grams
 
     def project(self, supervectors: np.ndarray) -> np.ndarray:
@@ -103,36 +108,34 @@ def accumulate(subspace: Subspace, items: Callable[[Block], Items], blocks: Sequ
         sums = np.array([len(counts), objective, counts.sum(dtype=np.float64)])
         return counts, seconds, means.T @ residuals.reshape(len(counts), -1), seconds.sum(axis=0), sums
 
-    def add_columns(pending: list[tuple[np.ndarray, np.ndarray]], columns: slice) -> None:
-        counts = np.concatenate([counts for counts, _ in pending])
-        weighted_moments[:, columns] += counts.T @ np.concatenate([seconds[:, columns] for _, seconds in pending])
+    def add_columns(counts: np.ndarray, seconds: list[np.ndarray], columns: slice) -> None:
+        weighted_moments[:, columns] += counts.T @ np.concatenate([block[:, columns] for block in seconds])
 
     # Threads share one accumulator by columns, since a copy each would take gigabytes at high rank.
     for run in slices(len(blocks), max(4, PENDING_BYTES // (256 * grams[0].nbytes))):
-        pending = []
+        pending_counts, pending_seconds = [], []
         for counts, seconds, correlation, moment, sums in ordered_map(infer, blocks[run]):
-            pending.append((counts, seconds))
+            pending_counts.append(counts)
+            pending_seconds.append(seconds)
             correlations += correlation
             moments += moment
             totals += sums
-        run_all(partial(add_columns, pending), slices(grams.shape[1], 1024))
+        run_all(partial(add_columns, np.concatenate(pending_counts), pending_seconds), slices(grams.shape[1], 1024))
     return SubspaceAccumulator(weighted_moments, correlations.reshape(subspace.basis.shape), moments, *totals)
 
 
 def update(subspace: Subspace, sums: SubspaceAccumulator, likelihood: bool = True, divergence: bool = True) -> Subspace:
     """The maximum-likelihood step, the minimum-divergence step, or one after the other."""
-    from scipy.linalg import get_lapack_funcs
-
     basis = subspace.basis.copy()
-    solve = get_lapack_funcs("posv", dtype=np.float64)
+    diagonal = np.flatnonzero(pack(np.eye(subspace.rank)))
 
     def fit(components: slice) -> None:
         for component in range(basis.shape[1])[components]:
-            moment = unpack(sums.weighted_moments[component].astype(np.float64), subspace.rank)
-            if moment.trace() > 1e-6 * subspace.rank:  # A component that no frame visits keeps its rows.
-                _, solution, failed = solve(moment.T, sums.correlations[:, component], overwrite_a=True)
-                if not failed:
-                    basis[:, component] = solution
+            moment = sums.weighted_moments[component].astype(np.float64)
+            rows = sums.correlations[:, component].T.astype(np.float64, order="C")
+            # A component that no frame visits keeps its rows.
+            if moment[diagonal].mean() > 1e-6 and solve_packed(moment, rows):
+                basis[:, component] = rows.T
 
     if likelihood:
         run_all(fit, slices(basis.shape[1], 32))
