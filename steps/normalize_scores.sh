@@ -9,7 +9,8 @@ parse_options "$@"
 expect_arguments 4
 cohort=${arguments[0]} speakers=${arguments[1]} raw=${arguments[2]} out=${arguments[3]}
 
-begin_step "$out" --input "$cohort/scores.npz" --input "$cohort/utt2spk" --input "$speakers/z_scores.npz" \
+begin_step "$out" --input "$cohort/scores.npz" --input "$cohort/utt2spk" --input "$cohort/optimism" \
+  --input "$speakers/z_scores.npz" \
   --input "$speakers/overlap" --input "$raw/scores.npz" --input "$raw/t_scores.npz" --input "$raw/skipped" \
   --option "norm=$norm" --option "false-alarm=$false_alarm" --output scores.npz --output threshold --output skipped
 cp -- "$raw/skipped" "$out/skipped"

@@ -93,7 +93,8 @@ fi
 if [ -n "$train" ] && in_stage 5 "Back end and cohort"; then
   step train_backend --ubm "$backend_ubm" --factors "$factors" --opts "$backend_opts" \
     "$backend" "$data/train" "$(table train)" "$exp/backend"
-  step make_cohort --opts "$cohort_opts" "$scorer" "$data/$cohort_set" "$(table "$cohort_set")" "$cohort_dir"
+  step make_cohort --opts "${cohort:+--seen=false }$cohort_opts" \
+    "$scorer" "$data/$cohort_set" "$(table "$cohort_set")" "$cohort_dir"
   step pack_model --system "$system" --norm "$norm" --extractor "$extractor" \
     "$frontend" "$ubm" "$scorer" "$cohort_dir" "$exp/model"
 fi

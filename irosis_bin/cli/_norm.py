@@ -3,11 +3,12 @@
 from irosis_bin.cli._program import Program, size
 
 NORMS = ("none", "z", "t", "zt", "tz", "s", "as")
+TOP = 200
 
 
 def norm_options(program: Program) -> None:
     program.option("--norm", "the normalisation; as is adaptive S-norm", "as", choices=NORMS, type=str.lower)
-    program.option("--top", "highest cohort scores that adaptive S-norm keeps on each side", 200, type=size)
+    program.option("--top", "highest cohort scores that adaptive S-norm keeps on each side", TOP, type=size)
 
 
 def cohort_arguments(program: Program) -> None:

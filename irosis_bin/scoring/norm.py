@@ -19,6 +19,7 @@ class Normaliser:
 
     Each side names its speakers, so that nobody is ever compared with themselves. `cross` holds the cohort models'
     scores on the impostor recordings, and `top` is how many of its highest scores adaptive S-norm keeps a side.
+    `optimism` is how many standard deviations real strangers score above impostors that the back end was trained on.
     """
 
     kind: str
@@ -26,6 +27,7 @@ class Normaliser:
     cohort_speakers: tuple[str, ...]
     impostor_speakers: tuple[str, ...]
     cross: np.ndarray
+    optimism: float = 0.0
 
     def __call__(
         self,
@@ -79,7 +81,8 @@ class Normaliser:
         rows, columns = np.ogrid[: len(speakers), : len(impostors)]
         scores = self(z_scores, rows, columns, speakers, z_scores, t_scores)
         best = np.where(np.array(speakers)[:, None] == impostors, -np.inf, scores).max(axis=0)
-        return best[np.isfinite(best)]
+        best = best[np.isfinite(best)]
+        return best + self.optimism * best.std() if len(best) else best
 
 
 def moments(scores: np.ndarray, top: int | None = None) -> Moments:

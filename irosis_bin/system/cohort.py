@@ -17,7 +17,8 @@ from irosis_bin.scoring.scores import Scores
 from irosis_bin.system.backends import AnyBackend, enroll, score_all
 
 MODELS, IMPOSTORS, CROSS_SCORES, LABELS = "models.ark", "impostors.ark", "scores.npz", "utt2spk"
-FILES = MODELS, f"{MODELS}.origin", IMPOSTORS, f"{IMPOSTORS}.origin", CROSS_SCORES, LABELS
+OPTIMISM = "optimism"
+FILES = MODELS, f"{MODELS}.origin", IMPOSTORS, f"{IMPOSTORS}.origin", CROSS_SCORES, LABELS, OPTIMISM
 MIN_SPEAKERS = 3
 
 
@@ -30,6 +31,7 @@ def write_cohort(
     models: int,
     impostors: int,
     recordings_per_model: int,
+    optimism: Mapping[str, float] | None = None,
 ) -> Scores:
     """A model takes the id of its first recording, so one list labels both sides."""
     if len(set(utt2spk.values())) < MIN_SPEAKERS or min(models, impostors) < MIN_SPEAKERS:
@@ -50,6 +52,7 @@ def write_cohort(
             for key, array in zip(ids, arrays, strict=True):
                 writer.write(key, array)
     write_map(folder / LABELS, {key: utt2spk[key] for key in (*cross.speakers, *keys)})
+    write_map(folder / OPTIMISM, {norm: f"{value:.4f}" for norm, value in (optimism or {}).items()})
     write_scores(folder / CROSS_SCORES, cross)
     return cross
 
@@ -58,7 +61,11 @@ def read_cohort(folder: Path, norm: str, top: int) -> tuple[Normaliser, Scores]:
     """The normaliser, and the cross scores whose order of models and impostors it expects."""
     cross, labels = read_scores(folder / CROSS_SCORES), read_labels(folder / LABELS)
     sides = (tuple(labels.get(key, key) for key in keys) for keys in (cross.speakers, cross.utterances))
-    return Normaliser(norm, top, next(sides), next(sides), cross.values), cross
+    try:
+        optimism = float(read_labels(folder / OPTIMISM).get(norm, 0))
+    except ValueError:
+        raise InputError(f"{folder / OPTIMISM} has no number for {norm}; make the cohort again") from None
+    return Normaliser(norm, top, next(sides), next(sides), cross.values, optimism), cross
 
 
 def read_matrix(path: str, speakers: Sequence[str] | None, utterances: Sequence[str]) -> Scores:

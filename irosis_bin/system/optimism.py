@@ -1,0 +1,95 @@
+"""How much too low a vector back end scores impostors that it was trained on, found by cross-validation.
+
+Training sets background speakers apart from everybody else, so a threshold set on them lets real strangers in.
+"""
+
+import logging
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from irosis_bin.errors import InputError
+from irosis_bin.models.backend import Backend
+from irosis_bin.models.cosine import Cosine, train_cosine
+from irosis_bin.models.labelled import LabelledVectors
+from irosis_bin.models.plda import PldaSettings, train_plda
+from irosis_bin.scoring.cohort import enrolments, shuffled, spread
+from irosis_bin.scoring.norm import Normaliser
+
+FOLDS = 5
+MAX_RECORDINGS = 30_000
+MAX_GALLERY = 100
+TAIL = np.linspace(0.85, 0.99, 15)  # The quantiles at which thresholds usually lie.
+
+
+class _Fold:
+    """The whole procedure without some speakers, who then make the gallery and are strangers to each other."""
+
+    def __init__(
+        self,
+        like: Backend,
+        vectors: Mapping[str, np.ndarray],
+        utt2spk: Mapping[str, str],
+        utt2sess: Mapping[str, str],
+        held_out: set[str],
+        sizes: tuple[int, int, int],
+    ) -> None:
+        models, impostors, recordings_per_model = sizes
+        seen = {key: speaker for key, speaker in utt2spk.items() if speaker not in held_out}
+        fresh = {key: speaker for key, speaker in utt2spk.items() if speaker in held_out}
+        sessions = [utt2sess.get(key, key) for key in seen]
+        data = LabelledVectors.of(np.array([vectors[key] for key in seen]), list(seen.values()), sessions)
+        backend: Backend = train_cosine(data) if isinstance(like, Cosine) else train_plda(data, PldaSettings())
+
+        def enrolled(labels: Mapping[str, str], count: int) -> tuple[tuple[str, ...], np.ndarray]:
+            groups = enrolments(labels, utt2sess, count, recordings_per_model)
+            rows = backend.enroll({group[0]: [vectors[key] for key in group] for group in groups})
+            return tuple(labels[group[0]] for group in groups), rows
+
+        def scored(labels: Mapping[str, str]) -> tuple[tuple[str, ...], list[np.ndarray]]:
+            keys = spread(labels, utt2sess, impostors)
+            scores = backend.score(np.concatenate([cohort, gallery]), [vectors[key] for key in keys])
+            return tuple(labels[key] for key in keys), np.split(scores, [len(cohort)])
+
+        self.cohort, cohort = enrolled(seen, models)
+        self.gallery, gallery = enrolled(fresh, min(len(held_out), MAX_GALLERY))
+        self.impostors, (self.cross, self.z_scores) = scored(seen)
+        self.strangers, (self.t_scores, self.scores) = scored(fresh)
+
+    def best_scores(self, norm: str, top: int) -> tuple[np.ndarray, np.ndarray]:
+        """Of each impostor recording, and of each stranger's."""
+        normalise = Normaliser(norm, top, self.cohort, self.impostors, self.cross)
+        rows, columns = np.ogrid[: len(self.gallery), : len(self.strangers)]
+        scores = normalise(self.scores, rows, columns, self.gallery, self.z_scores, self.t_scores)
+        others = np.where(np.array(self.gallery)[:, None] == np.array(self.strangers), -np.inf, scores)
+        return normalise.stranger_scores(self.gallery, self.z_scores), others.max(axis=0)
+
+
+def measure_optimism(
+    like: Backend,
+    vectors: Mapping[str, np.ndarray],
+    utt2spk: Mapping[str, str],
+    utt2sess: Mapping[str, str],
+    sizes: tuple[int, int, int],
+    norms: Sequence[str],
+    top: int,
+) -> dict[str, float]:
+    """For each norm, how far strangers' best scores lie above impostors', in standard deviations of the latter.
+
+    Cosine scoring or PLDA with the default settings stands in for `like`. `sizes` are those of the cohort.
+    """
+    utt2spk = {key: utt2spk[key] for key in spread(utt2spk, utt2sess, MAX_RECORDINGS)}
+    vectors, speakers = {key: vectors[key] for key in utt2spk}, shuffled(set(utt2spk.values()))
+    try:
+        if len(speakers) < 2 * FOLDS:
+            raise InputError(f"it takes {2 * FOLDS} background speakers, not {len(speakers)}")
+        folds = [_Fold(like, vectors, utt2spk, utt2sess, set(speakers[fold::FOLDS]), sizes) for fold in range(FOLDS)]
+    except InputError as error:
+        logging.getLogger(__name__).warning("thresholds will be too low, as they cannot be cross-validated: %s", error)
+        return {}
+    optimism = {}
+    for norm in norms:
+        impostors, strangers = map(np.concatenate, zip(*(fold.best_scores(norm, top) for fold in folds), strict=True))
+        gap = np.mean(np.quantile(strangers, TAIL) - np.quantile(impostors, TAIL))
+        optimism[norm] = max(0.0, float(gap / (impostors.std() or 1)))
+    return optimism
