@@ -11,6 +11,7 @@ from irosis_bin.models.pair_solver import Loss, PairProblem, logistic
 from irosis_bin.models.pairwise import Pairwise
 from irosis_bin.models.plda import Plda, PldaSettings, train_plda
 from irosis_bin.models.quadratic import Quadratic
+from irosis_bin.parallel import ordered_map
 
 log = logging.getLogger(__name__)
 
@@ -102,7 +103,7 @@ def train_pairwise(
     data: LabelledVectors, settings: PldaSettings, loss: Loss, regulariser: float | None = None
 ) -> Pairwise:
     """Without a `regulariser`, it is chosen on held-out speakers. They also set the scale of the start."""
-    folds = [Fold(data, speakers, settings, loss) for speakers in held_out_speakers(data)]
+    folds = list(ordered_map(lambda speakers: Fold(data, speakers, settings, loss), held_out_speakers(data)))
     if not folds:
         log.warning("fewer than %d speakers have several sessions, so none can be held out", 2 * FOLDS)
     scale, offset = map(float, np.mean([(fold.scale, fold.offset) for fold in folds] or [(1, 0)], axis=0))

@@ -13,6 +13,7 @@ from irosis_bin.models.backend import Backend
 from irosis_bin.models.cosine import Cosine, train_cosine
 from irosis_bin.models.labelled import LabelledVectors
 from irosis_bin.models.plda import PldaSettings, train_plda
+from irosis_bin.parallel import ordered_map
 from irosis_bin.scoring.cohort import enrolments, shuffled, spread
 from irosis_bin.scoring.norm import Normaliser
 
@@ -80,16 +81,21 @@ def measure_optimism(
     """
     utt2spk = {key: utt2spk[key] for key in spread(utt2spk, utt2sess, MAX_RECORDINGS)}
     vectors, speakers = {key: vectors[key] for key in utt2spk}, shuffled(set(utt2spk.values()))
+
+    def best_scores(number: int) -> list[tuple[np.ndarray, np.ndarray]]:
+        fold = _Fold(like, vectors, utt2spk, utt2sess, set(speakers[number::FOLDS]), sizes)
+        return [fold.best_scores(norm, top) for norm in norms]
+
     try:
         if len(speakers) < 2 * FOLDS:
             raise InputError(f"it takes {2 * FOLDS} background speakers, not {len(speakers)}")
-        folds = [_Fold(like, vectors, utt2spk, utt2sess, set(speakers[fold::FOLDS]), sizes) for fold in range(FOLDS)]
+        folds = list(ordered_map(best_scores, range(FOLDS)))
     except InputError as error:
         logging.getLogger(__name__).warning("thresholds will be too low, as they cannot be cross-validated: %s", error)
         return {}
     optimism = {}
-    for norm in norms:
-        impostors, strangers = map(np.concatenate, zip(*(fold.best_scores(norm, top) for fold in folds), strict=True))
+    for norm, *parts in zip(norms, *folds, strict=True):
+        impostors, strangers = map(np.concatenate, zip(*parts, strict=True))
         gap = np.mean(np.quantile(strangers, TAIL) - np.quantile(impostors, TAIL))
         optimism[norm] = max(0.0, float(gap / (impostors.std() or 1)))
     return optimism
