@@ -49,7 +49,7 @@ fi
 
 if in_stage 2 "UBM and statistics"; then
   make_ubm "$exp" train
-  step train_full_ubm --em-jobs "$em_jobs" --opts "$full_ubm_opts" \
+  step train_full_ubm --em-jobs "$em_jobs" --opts "--top=20 $full_ubm_opts" \
     "$exp/ubm/final.npz" "$exp/data/train" "$(table "$exp/feats" train)" "$exp/full_ubm"
   make_stats "$ubm" "$exp" train enroll "${test_sets[@]}"
 fi

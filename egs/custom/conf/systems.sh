@@ -4,6 +4,6 @@
 case $system in
   gmm | isv | jfa) : "${features:=KALDI20_DD_CMN}" "${backend:=scorer}" "${norm:=as}" ;;
   svm) : "${features:=KALDI20_DD_CMN}" "${backend:=svm}" "${norm:=as}" ;;
-  ivector) : "${features:=CUMANI60}" "${backend:=plda}" "${norm:=as}" ;;
-  pairwise) : "${features:=CUMANI60}" "${backend:=pairwise}" "${norm:=as}" ;;
+  ivector) : "${features:=KALDI20_DD_CMN}" "${backend:=plda}" "${norm:=as}" ;;
+  pairwise) : "${features:=KALDI20_DD_CMN}" "${backend:=pairwise}" "${norm:=as}" ;;
 esac
