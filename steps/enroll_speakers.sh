@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Enrol speakers, OUT/speakers.ark, and score them on the cohort's impostors, OUT/z_scores.npz.
+# COHORT is empty for the default system.
 # Usage: steps/enroll_speakers.sh [options] BACKEND COHORT DATA TABLE_SCP OUT
 # shellcheck source=utils/step.sh
 . "$(dirname -- "$0")/../utils/step.sh"
@@ -8,9 +9,10 @@ parse_options "$@"
 expect_arguments 5
 backend=${arguments[0]} cohort=${arguments[1]} data=${arguments[2]} table=${arguments[3]} out=${arguments[4]}
 
-begin_step "$out" --input "$backend" --input "$cohort/impostors.ark" --input "$data/utt2spk" --input "$table" \
+begin_step "$out" --input "$backend" ${cohort:+--input "$cohort/impostors.ark"} --input "$data/utt2spk" --input "$table" \
   ${overlap:+--input "$overlap"} --output speakers.ark --output z_scores.npz --output overlap
 cp -- "${overlap:-/dev/null}" "$out/overlap"
 run_job enroll irosis-enroll-speakers --overlap="$out/overlap" "$backend" "scp:$table" "$data/utt2spk" "ark:$out/speakers.ark"
-run_job z_scores irosis-compute-scores "$backend" "ark:$out/speakers.ark" "ark:$cohort/impostors.ark" "$out/z_scores.npz"
+[ -z "$cohort" ] ||
+  run_job z_scores irosis-compute-scores "$backend" "ark:$out/speakers.ark" "ark:$cohort/impostors.ark" "$out/z_scores.npz"
 end_step

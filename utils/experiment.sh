@@ -3,7 +3,6 @@
 
 expect_arguments 1+
 if [ -z "$enroll" ] || [ -z "$exp" ]; then usage_error "--enroll and --exp are needed"; fi
-[ -n "$train" ] || [ -n "$model" ] || usage_error "give --train or --model"
 [ -z "$trials" ] || [ -f "$trials" ] || die "there is no trial list $trials"
 
 # one_of NAME VALUE...: the option is empty or has one of these values, in either letter case.
@@ -15,37 +14,55 @@ one_of() {
   case " $* " in *" ${value// /_} "*) ;; *) usage_error "--${name//_/-} must be one of: $*; not '${!name}'" ;; esac
   printf -v "$name" %s "$value"
 }
-one_of system gmm svm isv jfa ivector pairwise
-one_of norm none z t zt tz s as
+one_of system default gmm svm isv jfa ivector pairwise
+one_of norm none z t zt tz s as gallery
 one_of sample_rate 8000 16000
 one_of order vu vud vdu
 one_of scoring linear nox intx pointx ubmx frames
 one_of kernel plain gumi kl l2 bhatt wbhatt
 [[ $false_alarm =~ ^0?\.0*[1-9][0-9]*$|^[1-9][eE]-[1-9]$ ]] ||
   usage_error "--false-alarm must be between 0 and 1 (5% is 0.05), not '$false_alarm'"
-[[ $gaussians$ivector_dim =~ ^[0-9]*$ ]] || usage_error "--gaussians and --ivector-dim take whole numbers"
+[[ $gaussians$ivector_dim$examples =~ ^[0-9]*$ ]] || usage_error "--gaussians, --ivector-dim and --examples take whole numbers"
 
 work=${work:-$exp}
 data=$work/data
 
-if [ -n "$model" ]; then
-  for name in train cohort system features gaussians ivector_dim sample_rate backend scoring kernel; do
-    [ -z "${!name}" ] || usage_error "--model is already trained, so leave out --${name//_/-}"
-  done
-  described=$(irosis-describe-model --fields=system,features,takes,norm -- "$model")
-  read -r system features takes model_norm <<<"$described"
+# refuse_options REASON NAME...
+refuse_options() {
+  local name reason=$1
+  shift
+  for name in "$@"; do [ -z "${!name}" ] || usage_error "$reason, so leave out --${name//_/-}"; done
+}
+
+if [ -n "$model" ] || [ -z "$train" ]; then
+  refuse_options "the model is already trained" \
+    train cohort features gaussians ivector_dim sample_rate backend scoring kernel noises rooms examples
+  described=$(irosis-describe-model --fields=system,features,takes,norm,folder -- ${model:+"$model"})
+  asked=$system
+  read -r system features takes model_norm model <<<"$described"
+  [ "${asked:-$system}" = "$system" ] || usage_error "the model's system is $system; for --system $asked, give --train"
   norm=${norm:-$model_norm}
   front=$work/given_model aligned=$work/given_model
   frontend=$model/frontend.npz ubm=$model/ubm.npz extractor=$model/extractor.npz
   scorer=$model/backend.npz cohort_dir=$model/cohort
 else
-  system=${system:-jfa}
+  # Options that only the published systems have ask for one of those.
+  case $system:$features$cohort$backend$scoring$kernel$ivector_dim:$norm in
+    :: | ::none | ::gallery) system=default ;;
+    :*) system=${ivector_dim:+ivector} && system=${system:-${kernel:+svm}} && system=${system:-jfa} ;;
+  esac
+  if [ "$system" = default ]; then
+    refuse_options "the default system has its own features and back end" features cohort backend scoring kernel
+  else
+    refuse_options "only the default system trains on degraded speech" noises rooms examples network_opts
+  fi
   # shellcheck source=egs/custom/conf/systems.sh
   . "$here/conf/systems.sh"
   features=$(tr '[:lower:]' '[:upper:]' <<<"$features")
   front=$work/${features//[^A-Z0-9_+]/_}
   frontend=$front/frontend/final.npz scorer=$exp/backend/final.npz cohort_dir=$exp/cohort
   case $system in
+    default) takes=embeddings extractor=$front/embedder/final.npz scorer=$front/backend/final.npz ;;
     ivector | pairwise)
       one_of backend cosine plda pairwise
       takes=ivectors aligned=$front/full_ubm
@@ -67,6 +84,15 @@ else
     jfa) factors=$aligned/jfa_$order/${order: -1}/final.npz ;;
     *) factors= ;;
   esac
+fi
+
+# `heard` holds, for each set, the output of the step that reads its audio.
+if [ "$takes" = embeddings ]; then
+  heard=$front/embeddings cohort_dir=
+  case $norm in gallery | none) ;; *) usage_error "the default system normalises by itself; --norm takes gallery or none" ;; esac
+else
+  heard=$front/feats
+  [ "$norm" != gallery ] || usage_error "--norm gallery needs the default system's calibrated scores"
 fi
 
 # The sets of speech, and where each comes from.
@@ -98,7 +124,7 @@ allowed_loss() {
 # The table of a set that the back end works on.
 table() {
   case $takes in
-    feats) printf '%s\n' "$front/feats/$1/feats.scp" ;;
+    feats | embeddings) printf '%s\n' "$heard/$1/$takes.scp" ;;
     *) printf '%s\n' "$aligned/$takes/$1/$takes.scp" ;;
   esac
 }
@@ -108,6 +134,6 @@ record_settings() {
   for name in system features norm false_alarm gaussians ivector_dim train model cohort enroll trials backend_opts; do
     [ -z "${!name}" ] || printf '%s %s\n' "${name//_/-}" "${!name}"
   done >"$exp/settings"
-  for set in ${train:+train} ${cohort:+cohort} enroll; do cat -- "$front/feats/$set/skipped"; done |
+  for set in ${train:+train} ${cohort:+cohort} enroll; do cat -- "$heard/$set/skipped"; done |
     awk '!seen[$1]++' >"$exp/skipped"
 }

@@ -2,7 +2,7 @@
 
 import logging
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, TypeVar
 
@@ -16,13 +16,14 @@ log = logging.getLogger(__name__)
 Result = TypeVar("Result")
 
 
-def add_audio_arguments(program: Program) -> None:
-    program.option(
-        "--sample-rate",
-        "audio is resampled to this (default: 16000 if the first recording supports it, else 8000)",
-        type=int,
-        choices=(8000, 16000),
-    )
+def add_audio_arguments(program: Program, with_rate: bool = True) -> None:
+    if with_rate:
+        program.option(
+            "--sample-rate",
+            "audio is resampled to this (default: 16000 if the first recording supports it, else 8000)",
+            type=int,
+            choices=(8000, 16000),
+        )
     program.option("--segments", "cut the recordings by this Kaldi segments file", metavar="FILE")
     program.option("--channel", "0, 1, ... or mix; needed only where channels differ")
     program.option("--skipped", "list unusable utterances here, with reasons; then all may be unusable", metavar="FILE")
@@ -49,6 +50,15 @@ def sample_rate(args: Arguments) -> int:
             log.info("working at %d Hz, as recording %s is at %d Hz", rate, key, sound.samplerate)
             return rate
     return 8000  # Nothing is readable, and reading it in earnest will say why.
+
+
+def keep_utterances(args: Arguments, choose: Callable[[list[str]], Iterable[str]]) -> None:
+    """Shorten the program's list to the ids chosen from it, so that the rest of the audio is never decoded."""
+    from irosis_bin.io.lists import read_map
+    from irosis_bin.io.specifiers import parse_rspecifier
+
+    entries = read_map(args.segments or parse_rspecifier(args.recordings).source)
+    replace_list(args, {key: entries[key] for key in sorted(choose(sorted(entries)))}, segments=bool(args.segments))
 
 
 def replace_list(args: Arguments, entries: Mapping[str, str], segments: bool = False) -> None:

@@ -1,9 +1,7 @@
 """What normalisation and threshold setting share."""
 
 from irosis_bin.cli._program import Program, size
-
-NORMS = ("none", "z", "t", "zt", "tz", "s", "as")
-TOP = 200
+from irosis_bin.scoring.names import NORMS, TOP
 
 
 def norm_options(program: Program) -> None:

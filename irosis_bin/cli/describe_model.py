@@ -8,16 +8,16 @@ import json
 from dataclasses import asdict
 
 from irosis_bin.cli._program import Arguments, Program
-from irosis_bin.system.manifest import read_manifest
+from irosis_bin.system.manifest import READY_MODEL, read_manifest
 
 program = Program(__doc__)
 program.option("--fields", "names of the fields, separated by commas")
-program.argument("model", "model folder")
+program.argument("model", "model folder; by default the ready model", nargs="?", default=READY_MODEL)
 
 
 @program.main
 def main(args: Arguments) -> None:
-    fields = asdict(read_manifest(args.model))
+    fields = asdict(read_manifest(args.model)) | {"folder": str(args.model)}
     if not args.fields:
         print(json.dumps(fields, indent=1))
     elif set(args.fields.split(",")) <= set(fields):

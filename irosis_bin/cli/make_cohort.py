@@ -10,8 +10,8 @@ Example:
 import logging
 from pathlib import Path
 
-from irosis_bin.cli._norm import NORMS, TOP
 from irosis_bin.cli._program import Arguments, Program, size
+from irosis_bin.scoring.names import NORMS, TOP
 
 program = Program(__doc__)
 program.option("--models", "cohort models, at most; one for each session", 400)

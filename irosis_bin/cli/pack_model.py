@@ -1,31 +1,29 @@
 """Gather trained parts in one model folder, after checking that they belong together.
 
 Example:
-  irosis-pack-model --system=jfa --norm=as frontend.npz ubm.npz backend.npz cohort model
+  irosis-pack-model --system=jfa --norm=as --ubm=ubm.npz --cohort=cohort frontend.npz backend.npz model
 """
 
 import logging
 from pathlib import Path
 
-from irosis_bin.cli._norm import NORMS
 from irosis_bin.cli._program import Arguments, Program
+from irosis_bin.scoring.names import NORMS
 
 program = Program(__doc__)
 program.option("--system", "a name for the system", "custom")
-program.option("--norm", "the score normalisation that the model uses", "as", choices=NORMS)
-program.option("--extractor", "the i-vector extractor, if the back end takes vectors", metavar="FILE")
-program.argument("frontend", "from irosis-train-frontend")
-program.argument("ubm", "the UBM")
-program.argument("backend", "any back end")
-program.argument("cohort", "folder from irosis-make-cohort")
-program.argument("model", "folder to write")
+program.option("--norm", "the score normalisation that the model uses", "as", choices=(*NORMS, "gallery"))
+program.option("--ubm", "the UBM; the default system has none", type=Path, metavar="FILE")
+program.option("--extractor", "the i-vector extractor, or the default system's embedder", type=Path, metavar="FILE")
+program.option("--cohort", "from irosis-make-cohort; the default system has none", type=Path, metavar="DIR")
+program.argument("frontend", "from irosis-train-frontend", type=Path)
+program.argument("backend", "any back end", type=Path)
+program.argument("model", "folder to write", type=Path)
 
 
 @program.main
 def main(args: Arguments) -> None:
     from irosis_bin.system.packing import pack_model
 
-    model, frontend, ubm, backend, cohort = map(Path, (args.model, args.frontend, args.ubm, args.backend, args.cohort))
-    extractor = Path(args.extractor) if args.extractor else None
-    pack_model(model, args.system, args.norm, frontend, ubm, extractor, backend, cohort)
+    pack_model(args.model, args.system, args.norm, args.frontend, args.ubm, args.extractor, args.backend, args.cohort)
     logging.getLogger(__name__).info("wrote %s", args.model)

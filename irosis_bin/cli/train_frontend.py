@@ -8,7 +8,7 @@ Example:
 
 import logging
 
-from irosis_bin.cli._audio import add_audio_arguments, map_utterances, replace_list, sample_rate
+from irosis_bin.cli._audio import add_audio_arguments, keep_utterances, map_utterances, sample_rate
 from irosis_bin.cli._program import Arguments, Program
 
 log = logging.getLogger(__name__)
@@ -26,17 +26,12 @@ def main(args: Arguments) -> None:
 
     from irosis_bin.features.frontend import FrontEnd
     from irosis_bin.io.atomic import write_text
-    from irosis_bin.io.lists import read_map
     from irosis_bin.io.modelfile import save_model
-    from irosis_bin.io.specifiers import parse_rspecifier
 
     frontend = FrontEnd(args.type, sample_rate(args), margin=args.margin)
     rate = frontend.sample_rate
     if frontend.needs_training:
-        # The sample is a shorter list, so that the rest of the audio is never decoded.
-        entries = read_map(args.segments or parse_rspecifier(args.recordings).source)
-        keys = random.Random(0).sample(sorted(entries), min(args.max_utterances, len(entries)))
-        replace_list(args, {key: entries[key] for key in sorted(keys)}, segments=bool(args.segments))
+        keep_utterances(args, lambda keys: random.Random(0).sample(keys, min(args.max_utterances, len(keys))))
         recordings = map_utterances(lambda _, samples: (samples, frontend.find_speech(samples)), args, rate)
         frontend = frontend.train(recording for _, recording in recordings)
     elif args.skipped:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from irosis_bin.features import centroids, dscc, ffv, hscc, mfcc, mhec, wmvdr
+from irosis_bin.features import centroids, dscc, fbank, ffv, hscc, mfcc, mhec, pitch, wmvdr
 from irosis_bin.features.analysis import Analysis
 from irosis_bin.features.postprocess import Step
 
@@ -25,6 +25,8 @@ KINDS = {
     "MFCC": Kind(mfcc.mfcc, spectral=True),
     "MFCCE": Kind(mfcc.mfcc_with_energy),
     "KALDI": Kind(mfcc.kaldi_mfcc),
+    "FBANK": Kind(fbank.log_mel),
+    "PITCH": Kind(pitch.salience),
     "DSCC": Kind(dscc.delta_spectra, spectral=True, arrange=dscc.arrange),
     "MHEC": Kind(mhec.mhec),
     "WMVDR": Kind(wmvdr.wmvdr),

@@ -7,7 +7,7 @@ bytes whose tag and length have been checked here. Plain floats need no decoding
 import io
 import math
 import struct
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, Literal, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,8 @@ MARKER = b"\0B"
 MAX_VALUES = 1 << 29  # Twelve hours of 120-dimensional frames.
 _CHUNK_BYTES = 1 << 22
 _FLOATS = {b"FM ": "<f4", b"FV ": "<f4", b"DM ": "<f8", b"DV ": "<f8"}
+# True is Kaldi's usual way; "evenly" is a byte a value over one range, which decodes several times faster.
+Compression = bool | Literal["evenly"]
 _COMPRESSED_WIDTHS = {b"CM ": 1, b"CM2 ": 2, b"CM3 ": 1}
 
 
@@ -57,17 +59,18 @@ def read_binary(stream: BinaryIO) -> np.ndarray:
     return np.ascontiguousarray(matrix, np.float32)
 
 
-def encode_binary(array: np.ndarray, compress: bool) -> bytes:
+def encode_binary(array: np.ndarray, compress: Compression) -> bytes:
     """As in Kaldi, only matrices are compressed."""
-    from kaldiio.compression_header import kAutomaticMethod
+    from kaldiio.compression_header import kAutomaticMethod, kOneByteAuto
     from kaldiio.matio import write_array
 
+    method = kOneByteAuto if compress == "evenly" else kAutomaticMethod
     compress = compress and array.ndim == 2 and array.size > 0
     if compress and not np.isfinite(array).all():
         raise InputError("it holds NaN or infinity, which cannot be compressed")
     buffer = io.BytesIO()
     with np.errstate(all="ignore"):  # A constant column divides by zero in a branch that is not taken.
-        write_array(buffer, array, compression_method=kAutomaticMethod if compress else None)
+        write_array(buffer, array, compression_method=method if compress else None)
     return buffer.getvalue()
 
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from irosis_bin.errors import InputError
 from irosis_bin.io.archives import SharedFile, is_key, read_object, skip_object, walk_archive
-from irosis_bin.io.binary_matrices import MAX_VALUES, encode_binary
+from irosis_bin.io.binary_matrices import MAX_VALUES, Compression, encode_binary
 from irosis_bin.io.lists import read_map
 from irosis_bin.io.origins import check_origin, read_origin, write_origin
 from irosis_bin.io.specifiers import Location, ReadSpecifier, parse_location, parse_rspecifier, parse_wspecifier
@@ -75,7 +75,7 @@ class RandomTable(Mapping[str, np.ndarray]):
 class TableWriter:
     """A context manager. Files appear when the block ends without error: the archive, its origin, and last the list."""
 
-    def __init__(self, wspecifier: str, origin: str | None = None, compress: bool = False) -> None:
+    def __init__(self, wspecifier: str, origin: str | None = None, compress: Compression = False) -> None:
         self._specifier = parse_wspecifier(wspecifier)
         self._origin, self._compress = origin, compress
         self._offsets: dict[str, int] = {}

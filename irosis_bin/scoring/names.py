@@ -1,3 +1,5 @@
-"""Reserved names, apart so that the list tools can have them without loading numpy."""
+"""Names and defaults, apart so that the list tools and --help can have them without loading numpy."""
 
 UNKNOWN = "unknown"  # The answer for a stranger.
+NORMS = ("none", "z", "t", "zt", "tz", "s", "as")
+TOP = 200  # Highest cohort scores that adaptive S-norm keeps on each side.

@@ -6,6 +6,7 @@ from typing import get_args
 
 import numpy as np
 
+from irosis_bin.ensemble.scorer import EnsembleScorer
 from irosis_bin.errors import InputError
 from irosis_bin.io.collection import Collection, Shape, checked, speaker_blocks
 from irosis_bin.io.modelfile import Stored, load_model
@@ -21,7 +22,8 @@ from irosis_bin.models.svm import SupervectorSvm
 from irosis_bin.parallel import ordered_map, run_all
 from irosis_bin.scoring.scores import Scores
 
-AnyBackend = StatisticsScorer | FrameScorer | SupervectorSvm | Cosine | Plda | HeavyPlda | PldaMixture | Pairwise
+VectorBackend = Cosine | Plda | HeavyPlda | PldaMixture | Pairwise
+AnyBackend = EnsembleScorer | StatisticsScorer | FrameScorer | SupervectorSvm | VectorBackend
 
 
 def load_backend(path: str | Path) -> Stored[AnyBackend]:
@@ -29,6 +31,8 @@ def load_backend(path: str | Path) -> Stored[AnyBackend]:
 
 
 def input_shape(backend: AnyBackend) -> Shape:
+    if isinstance(backend, EnsembleScorer):
+        return None, backend.width
     if isinstance(backend, FrameScorer):
         return None, backend.ubm.means.shape[1]
     if isinstance(backend, StatisticsScorer | SupervectorSvm):

@@ -16,16 +16,16 @@ MANIFEST, FRONTEND, UBM, EXTRACTOR, BACKEND, COHORT = (
     "cohort",
 )
 FORMAT_VERSION = 1
+READY_MODEL = Path(__file__).parents[1] / "ready_model"
 
 
 @dataclass(frozen=True)
 class Manifest:
-    """`takes` says what the back end works on: feats, stats or ivectors."""
+    """`takes` says what the back end works on: feats, stats, ivectors or embeddings."""
 
     system: str
     features: str
     sample_rate: int
-    gaussians: int
     takes: str
     norm: str
     calibrated: bool = False

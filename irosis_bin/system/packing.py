@@ -12,25 +12,38 @@ from irosis_bin.system.pipeline import Pipeline
 
 
 def pack_model(
-    folder: Path, system: str, norm: str, frontend: Path, ubm: Path, extractor: Path | None, backend: Path, cohort: Path
+    folder: Path,
+    system: str,
+    norm: str,
+    frontend: Path,
+    ubm: Path | None,
+    extractor: Path | None,
+    backend: Path,
+    cohort: Path | None,
 ) -> None:
     pipeline = Pipeline.load(frontend, ubm, extractor, backend)
-    check_origin(str(cohort / cohort_files.MODELS), pipeline.backend.label)
+    calibrated = pipeline.takes == "embeddings"
+    if calibrated and (cohort or norm not in ("gallery", "none")):
+        raise InputError("the default system holds its own cohort; give --norm=gallery or none, and no --cohort")
+    if not calibrated and (not cohort or norm == "gallery"):
+        raise InputError(f"{backend} is not calibrated; give --cohort, and a --norm other than gallery")
+    if cohort:
+        check_origin(str(cohort / cohort_files.MODELS), pipeline.backend.label)
     files = {FRONTEND: frontend, UBM: ubm, EXTRACTOR: extractor, BACKEND: backend}
-    files |= {f"{COHORT}/{name}": cohort / name for name in cohort_files.FILES}
+    files |= {f"{COHORT}/{name}": cohort and cohort / name for name in cohort_files.FILES}
     for source in files.values():
         if source and source.suffix != ".origin" and not source.is_file():
             raise InputError(f"there is no {source}; make the cohort again with irosis-make-cohort")
     if any(source and source.resolve() == (folder / name).resolve() for name, source in files.items()):
         raise InputError(f"some of the parts lie in {folder} itself; pack them into another folder")
-    (folder / COHORT).mkdir(parents=True, exist_ok=True)
     (folder / MANIFEST).unlink(missing_ok=True)  # Without it, a half-written folder does not pass for a model.
     for name, source in files.items():
         (folder / name).unlink(missing_ok=True)
         if source and source.exists():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
             _link_or_copy(source, folder / name)
-    name, rate, gaussians = pipeline.frontend.name, pipeline.frontend.sample_rate, len(pipeline.ubm.weights)
-    Manifest(system, name, rate, gaussians, pipeline.takes, norm).write(folder)
+    front = pipeline.front.frontend
+    Manifest(system, front.name, front.sample_rate, pipeline.takes, norm, calibrated).write(folder)
 
 
 def _link_or_copy(source: Path, target: Path) -> None:

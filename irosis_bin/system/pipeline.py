@@ -5,6 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
+from irosis_bin.ensemble.embedder import Embedder
+from irosis_bin.ensemble.listener import Listener
+from irosis_bin.ensemble.scorer import EnsembleScorer
+from irosis_bin.errors import InputError
 from irosis_bin.features.frontend import FrontEnd
 from irosis_bin.io.modelfile import Stored, check_made_for, load_model
 from irosis_bin.models.full_gmm import FullGmm
@@ -15,31 +19,58 @@ from irosis_bin.system.backends import AnyBackend, load_backend
 from irosis_bin.system.parts import load_ubm
 
 
+def load_listener(frontend: str | Path, embedder: str | Path) -> tuple[Listener, str]:
+    """With the label that its embeddings carry."""
+    front = load_model(frontend, FrontEnd).model
+    stored = load_model(embedder, Embedder, origin=front.label)
+    return Listener(front, stored.model), stored.label
+
+
 @dataclass(frozen=True)
-class Pipeline:
+class Aligner:
+    """The other systems' counterpart of a Listener: frames, then statistics if there is a UBM, then an i-vector."""
+
     frontend: FrontEnd
-    ubm: DiagonalGmm | FullGmm
+    ubm: DiagonalGmm | FullGmm | None
     extractor: Subspace | None
-    backend: Stored[AnyBackend]
 
-    @classmethod
-    def load(cls, frontend: Path, ubm: Path, extractor: Path | None, backend: Path) -> "Pipeline":
-        """Each part must have been trained on what the one before it makes."""
-        front = load_model(frontend, FrontEnd).model
-        aligner = load_ubm(ubm, front.label)
-        subspace = load_model(extractor, Subspace, origin=aligner.label) if extractor else None
-        scorer = load_backend(backend)
-        made = front.label if isinstance(scorer.model, FrameScorer) else (subspace or aligner).label
-        check_made_for(backend, scorer.origin, made)
-        return cls(front, aligner.model, subspace.model if subspace else None, scorer)
-
-    @property
-    def takes(self) -> str:
-        return "feats" if isinstance(self.backend.model, FrameScorer) else "ivectors" if self.extractor else "stats"
-
-    def observe(self, samples: np.ndarray) -> np.ndarray:
+    def test(self, samples: np.ndarray) -> np.ndarray:
         frames = self.frontend.extract(samples, self.frontend.find_speech(samples))
-        if self.takes == "feats":
+        if self.ubm is None:
             return frames
         statistics = self.ubm.statistics([frames])
         return (self.extractor.extract(list(statistics)) if self.extractor else statistics)[0]
+
+    enrolment = test
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    """`front.test(samples)` and `front.enrolment(samples)` give what the back end takes, which `takes` names."""
+
+    front: Listener | Aligner
+    backend: Stored[AnyBackend]
+    takes: str
+
+    @classmethod
+    def load(cls, frontend: Path, ubm: Path | None, extractor: Path | None, backend: Path) -> "Pipeline":
+        """Each part must have been trained on what the one before it makes."""
+        scorer = load_backend(backend)
+        if extractor and isinstance(scorer.model, EnsembleScorer):
+            listener, made = load_listener(frontend, extractor)
+            check_made_for(backend, scorer.origin, made)
+            return cls(listener, scorer, "embeddings")
+        if not ubm:
+            raise InputError(f"{backend} needs the UBM or the embedder that it was trained with; give that too")
+        front = load_model(frontend, FrontEnd).model
+        aligner = load_ubm(ubm, front.label)
+        if isinstance(scorer.model, FrameScorer):
+            check_made_for(backend, scorer.origin, front.label)
+            return cls(Aligner(front, None, None), scorer, "feats")
+        subspace = load_model(extractor, Subspace, origin=aligner.label) if extractor else None
+        check_made_for(backend, scorer.origin, (subspace or aligner).label)
+        return cls(
+            Aligner(front, aligner.model, subspace.model if subspace else None),
+            scorer,
+            "ivectors" if subspace else "stats",
+        )

@@ -103,7 +103,7 @@ def test_other_systems_share_the_work_beat_chance_and_pack_a_whole_model(voices,
     model = tmp_path / "model"
     pipeline = Pipeline.load(model / FRONTEND, model / UBM, model / EXTRACTOR if on_vectors else None, model / BACKEND)
     samples = soundfile.read(voices / "test/speaker01/session3/1.wav", dtype="int16")[0]
-    observed = pipeline.observe(samples.astype(np.float32))
+    observed = pipeline.front.test(samples.astype(np.float32))
     backend = pipeline.backend.model
     assert np.isfinite(backend.score(backend.enroll({"new": [observed]}), [observed])).all()
 

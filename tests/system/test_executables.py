@@ -180,7 +180,7 @@ def test_channels_need_several_recordings_of_a_speaker(refusal, trainer):
         "extract-ivectors extractor.npz ark:other.stats ark:out",
         "enroll-speakers jfa.npz ark:other.stats enroll.utt2spk ark:out",
         "compute-scores jfa.npz ark:speakers.ark ark:other.stats out",
-        "pack-model frontend.npz other_ubm.npz jfa.npz cohort out",
+        "pack-model --ubm=other_ubm.npz --cohort=cohort frontend.npz jfa.npz out",
     ],
 )
 def test_parts_of_another_ubm_of_equal_size_are_refused_naming_both(refusal, command):
@@ -299,13 +299,18 @@ def test_a_background_speaker_under_another_name_is_not_their_own_impostor(refus
 
 
 def test_packing_checks_its_parts(refusal):
-    run("pack-model --system=jfa --norm=zt frontend.npz ubm.npz jfa.npz cohort model", "make-scorer ubm.npz map.npz")
+    run(
+        "pack-model --system=jfa --norm=zt --ubm=ubm.npz --cohort=cohort frontend.npz jfa.npz model",
+        "make-scorer ubm.npz map.npz",
+    )
     manifest = read_manifest("model")
     assert (manifest.features, manifest.gaussians, manifest.takes, manifest.norm) == ("MFCC4", 4, "stats", "zt")
-    assert "models.ark was made by" in refusal("pack-model frontend.npz ubm.npz map.npz cohort out")
-    assert "there is no nowhere" in refusal("pack-model frontend.npz ubm.npz jfa.npz nowhere out")
-    assert "itself" in refusal("pack-model frontend.npz model/ubm.npz jfa.npz cohort model")
-    assert "Subspace" in refusal("pack-model --extractor=extractor.npz frontend.npz ubm.npz jfa.npz cohort out")
+    assert "models.ark was made by" in refusal("pack-model --ubm=ubm.npz --cohort=cohort frontend.npz map.npz out")
+    assert "there is no nowhere" in refusal("pack-model --ubm=ubm.npz --cohort=nowhere frontend.npz jfa.npz out")
+    assert "itself" in refusal("pack-model --ubm=model/ubm.npz --cohort=cohort frontend.npz jfa.npz model")
+    assert "Subspace" in refusal(
+        "pack-model --extractor=extractor.npz --ubm=ubm.npz --cohort=cohort frontend.npz jfa.npz out"
+    )
 
 
 @pytest.mark.parametrize(

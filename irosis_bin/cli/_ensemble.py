@@ -1,0 +1,43 @@
+"""What the default system's programs share."""
+
+from typing import TYPE_CHECKING
+
+from irosis_bin.cli._program import Arguments, Program
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from irosis_bin.features.augment import Degrader
+    from irosis_bin.io.collection import Selection
+
+
+def degrader_options(program: Program) -> None:
+    program.option("--noises", "folder of noise, such as MUSAN, to use beside the synthetic kinds", metavar="DIR")
+    program.option("--rooms", "folder of room responses, such as RIRS_NOISES, likewise", metavar="DIR")
+
+
+def degrader(args: Arguments, rate: int) -> "Degrader":
+    from irosis_bin.features.augment import Degrader
+    from irosis_bin.io.sounds import read_sounds
+
+    return Degrader(
+        rate, read_sounds(args.noises, rate, responses=False), read_sounds(args.rooms, rate, responses=True)
+    )
+
+
+def example_arguments(program: Program) -> None:
+    program.argument("examples", "list from irosis-plan-examples")
+    program.argument("features", "table of their features, from irosis-augment-feats")
+
+
+def open_examples(args: Arguments, origin: str | None) -> tuple["Selection", "np.ndarray", list[str]]:
+    """The examples that have features, with their voices' numbers and their conditions."""
+    from irosis_bin.ensemble.pooling import BANDS, PITCHES
+    from irosis_bin.io.collection import Collection
+    from irosis_bin.io.examples import read_examples
+    from irosis_bin.models.labelled import numbered
+
+    features = Collection(args.features, origin, (None, BANDS + PITCHES))
+    examples = {example.key: example for example in read_examples(args.examples)}
+    voices = features.present({key: example.voice for key, example in examples.items()})
+    return features.select(voices), numbered([*voices.values()]), [examples[key].condition for key in voices]

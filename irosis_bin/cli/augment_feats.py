@@ -1,0 +1,58 @@
+"""Compute the features of planned examples: pieces of recordings with other speeds, rooms, noise and handsets.
+
+No audio is written. An example depends on its id, its recording and --seed alone.
+
+Example:
+  irosis-augment-feats --noises=musan frontend.npz examples scp:wav.scp ark,scp:feats.ark,feats.scp
+"""
+
+import logging
+from contextlib import suppress
+
+from irosis_bin.cli._audio import add_audio_arguments, map_utterances
+from irosis_bin.cli._ensemble import degrader, degrader_options
+from irosis_bin.cli._program import Arguments, Program
+from irosis_bin.errors import UnusableAudio
+
+program = Program(__doc__)
+program.option("--seed", "of the random draws", 0)
+degrader_options(program)
+program.argument("frontend", "from irosis-train-frontend")
+program.argument("examples", "list from irosis-plan-examples; those of other recordings are passed over")
+add_audio_arguments(program, with_rate=False)
+program.argument("feats", "table to write, at one byte a value")
+
+
+@program.main
+def main(args: Arguments) -> None:
+    import numpy as np
+
+    from irosis_bin.ensemble.examples import LONGEST, SHORTEST, Example, random_piece, seeded
+    from irosis_bin.features.frontend import FrontEnd
+    from irosis_bin.io.examples import read_examples
+    from irosis_bin.io.modelfile import load_model
+    from irosis_bin.io.tables import TableWriter
+
+    frontend = load_model(args.frontend, FrontEnd).model
+    rate, degrade = frontend.sample_rate, degrader(args, frontend.sample_rate)
+    planned: dict[str, list[Example]] = {}
+    for example in read_examples(args.examples):
+        planned.setdefault(example.utterance, []).append(example)
+
+    def compute(key: str, samples: np.ndarray) -> dict[str, np.ndarray]:
+        speech, results = frontend.find_speech(samples), {}
+        for example in planned.get(key, ()):
+            rng = seeded(example.key, args.seed)
+            piece = random_piece(samples, speech, rate, rng.uniform(SHORTEST, LONGEST), rng)
+            piece = degrade(piece, example.condition, rng, example.speed)
+            with suppress(UnusableAudio):  # The noise drowned this one.
+                results[example.key] = frontend.extract(piece, frontend.find_speech(piece))
+        return results
+
+    done = 0
+    with TableWriter(args.feats, frontend.label, compress="evenly") as writer:
+        for _, results in map_utterances(compute, args, rate):
+            for key, features in results.items():
+                writer.write(key, features)
+            done += len(results)
+    logging.getLogger(__name__).info("wrote %d examples", done)

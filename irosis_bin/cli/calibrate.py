@@ -1,0 +1,40 @@
+"""Fit the default system's fusion and calibration on speakers that it was not trained on, across their sessions.
+
+Example:
+  irosis-calibrate --utt2sess=utt2sess frontend.npz embedder.npz uncalibrated.npz held_out scp:wav.scp backend.npz
+"""
+
+from irosis_bin.cli._audio import add_audio_arguments, keep_utterances, map_utterances
+from irosis_bin.cli._ensemble import degrader, degrader_options
+from irosis_bin.cli._program import Arguments, Program
+
+program = Program(__doc__)
+program.option("--adapt", "adapt a calibrated back end to these recordings as they are, with no degraded tests", False)
+program.option("--utt2sess", "sessions; without it each recording is its own", metavar="FILE")
+degrader_options(program)
+program.argument("frontend", "from irosis-train-frontend")
+program.argument("embedder", "from irosis-train-embedder")
+program.argument("backend", "the back end that goes with it")
+program.argument("utt2spk", "the utterances to use, with their speakers")
+add_audio_arguments(program, with_rate=False)
+program.argument("output", "back end to write")
+
+
+@program.main
+def main(args: Arguments) -> None:
+    from functools import partial
+
+    from irosis_bin.ensemble.calibration import Protocol, Trials, adapt, calibrate
+    from irosis_bin.ensemble.scorer import EnsembleScorer
+    from irosis_bin.io.lists import read_labels
+    from irosis_bin.io.modelfile import load_model, save_model
+    from irosis_bin.system.pipeline import load_listener
+
+    listener, label = load_listener(args.frontend, args.embedder)
+    scorer, rate = load_model(args.backend, EnsembleScorer, origin=label).model, listener.frontend.sample_rate
+    protocol = Protocol.of(read_labels(args.utt2spk), read_labels(args.utt2sess) if args.utt2sess else {})
+    keep_utterances(args, lambda keys: protocol.sessions.keys() & keys)
+    hear = partial(protocol.hear, listener, None if args.adapt else degrader(args, rate))
+    heard = dict(map_utterances(hear, args, rate))
+    trials = Trials(heard[key] for key in sorted(heard))
+    save_model(args.output, adapt(scorer, trials) if args.adapt else calibrate(scorer, trials), label)

@@ -1,0 +1,34 @@
+"""Set speakers aside for calibration, and plan degraded training examples from the others.
+
+Example:
+  irosis-plan-examples --utt2sess=utt2sess scp:vad.scp utt2spk examples held_out
+"""
+
+import logging
+
+from irosis_bin.cli._program import Arguments, Program
+
+program = Program(__doc__)
+program.option("--count", "number of examples; 0 chooses from the amount of speech", 0)
+program.option("--utt2sess", "sessions; without it each recording is its own", metavar="FILE")
+program.argument("vad", "table of the background's speech marks")
+program.argument("utt2spk", "the background's utterances, with their speakers")
+program.argument("examples", 'gets lines of "example utterance voice condition speed"')
+program.argument("held_out", "gets the part of UTT2SPK that is set aside")
+
+
+@program.main
+def main(args: Arguments) -> None:
+    from irosis_bin.ensemble.examples import hold_out, plan_examples
+    from irosis_bin.io.collection import Collection
+    from irosis_bin.io.examples import write_examples
+    from irosis_bin.io.lists import read_labels, write_map
+
+    marks = Collection(args.vad, shape=(None,))
+    utt2spk, utt2sess = marks.present(read_labels(args.utt2spk)), read_labels(args.utt2sess) if args.utt2sess else {}
+    held_out = hold_out(utt2spk, utt2sess)
+    kept = {key: speaker for key, speaker in utt2spk.items() if speaker not in held_out}
+    examples = plan_examples(kept, utt2sess, {key: int(marks[key].sum()) for key in kept}, args.count)
+    write_examples(args.examples, examples)
+    write_map(args.held_out, {key: speaker for key, speaker in utt2spk.items() if speaker in held_out})
+    logging.getLogger(__name__).info("%d examples; %d speakers held out", len(examples), len(held_out))

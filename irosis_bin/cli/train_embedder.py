@@ -1,0 +1,36 @@
+"""Join trained networks with two GMM streams, and learn for each what varies within a voice.
+
+It also writes the back end that goes with the embedder, which irosis-calibrate then finishes.
+
+Example:
+  irosis-train-embedder examples scp:feats.scp embedder.npz uncalibrated.npz network1.npz network2.npz
+"""
+
+from irosis_bin.cli._ensemble import example_arguments, open_examples
+from irosis_bin.cli._program import Arguments, Program
+
+program = Program(__doc__)
+program.option("--gaussians", "of the larger GMM, the other having half; 0 chooses from the number of examples", 0)
+example_arguments(program)
+program.argument("embedder", "embedder to write")
+program.argument("backend", "uncalibrated back end to write")
+program.argument("networks", "from irosis-train-network", nargs="+")
+
+
+@program.main
+def main(args: Arguments) -> None:
+    from irosis_bin.ensemble.embedder import Embedder, train_embedder
+    from irosis_bin.ensemble.pooling import NetworkPooling, train_gmm_pooling
+    from irosis_bin.ensemble.scorer import EnsembleScorer
+    from irosis_bin.io.modelfile import load_model, save_model
+    from irosis_bin.io.tables import table_origin
+    from irosis_bin.models.ubm import suitable_gaussians
+
+    origin = table_origin(args.features)
+    networks = [load_model(path, NetworkPooling, origin=origin).model for path in args.networks]
+    examples, voices, conditions = open_examples(args, origin)
+    gaussians = args.gaussians or min(256, suitable_gaussians(150 * len(examples)))
+    gmms = train_gmm_pooling(examples, False, gaussians), train_gmm_pooling(examples, True, max(1, gaussians // 2))
+    embedder, cohorts = train_embedder([*networks, *gmms], examples, voices, conditions)
+    save_model(args.embedder, embedder, origin)
+    save_model(args.backend, EnsembleScorer.uncalibrated(cohorts), load_model(args.embedder, Embedder).label)

@@ -1,0 +1,111 @@
+"""The two ways in which the default system turns a recording's frames into one vector.
+
+Frames hold log mel energies and then pitch saliences. Each way comes twice: with the recording's long-term spectrum,
+which identifies people on a familiar channel, and without it, which is safer on a new one.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from irosis_bin.features.postprocess import deltas
+from irosis_bin.features.spectra import dct_matrix
+from irosis_bin.models import ubm
+from irosis_bin.models.gmm import DiagonalGmm
+from irosis_bin.models.network import Layer, forward
+from irosis_bin.models.network_training import Batch, train_network
+from irosis_bin.models.projection import unit_length
+
+BANDS, PITCHES = 40, 32
+FEATURES = f"FBANK{BANDS}+PITCH{PITCHES}"
+CEPSTRA = 20
+LAYERS = ((5, 3, 256), (3, 1, 256), (1, 1, 256), (1, 1, 512))  # Context, stride, width.
+CHUNK_FRAMES, CHUNKS = 120, 64
+INPUT_SCALE = 0.4
+RELEVANCE = 2
+
+
+def levelled(frames: np.ndarray, keep_spectrum: bool) -> np.ndarray:
+    """A copy without the mean log spectrum, or without its overall level only."""
+    shift = np.zeros(frames.shape[1], frames.dtype)
+    spectrum = np.ones(len(frames), frames.dtype) @ frames[:, :BANDS] / len(frames)
+    shift[:BANDS] = spectrum.mean() if keep_spectrum else spectrum
+    return frames - shift
+
+
+@dataclass(frozen=True)
+class NetworkPooling:
+    """The network's pooled statistics, standardised. Its classifier head is dropped, as it fits the background only."""
+
+    layers: tuple[Layer, ...]
+    keep_spectrum: bool
+    input_mean: np.ndarray
+    output_scale: np.ndarray
+
+    @cached_property
+    def _layers(self) -> tuple[Layer, ...]:
+        return tuple(replace(layer, weights=layer.weights.astype(np.float32)) for layer in self.layers)
+
+    def __call__(self, recordings: Sequence[np.ndarray]) -> np.ndarray:
+        rows = []
+        for frames in recordings:
+            inputs = _repeated(levelled(frames, self.keep_spectrum), 20)
+            rows.append(forward(self._layers, (INPUT_SCALE * (inputs - self.input_mean))[None]).pooled[0])
+        return np.stack(rows) * self.output_scale
+
+
+def train_network_pooling(
+    examples: Sequence[np.ndarray], voices: np.ndarray, keep_spectrum: bool, steps: int, seed: int
+) -> NetworkPooling:
+    sample = list(examples[:: max(1, len(examples) // 500)])
+    mean = np.concatenate([levelled(frames, keep_spectrum) for frames in sample]).mean(axis=0)
+
+    def draw(rng: np.random.Generator) -> Batch:
+        chosen = rng.integers(len(examples), size=CHUNKS)
+        chunks = np.empty((CHUNKS, CHUNK_FRAMES, len(mean)), np.float32)
+        for chunk, index in zip(chunks, chosen, strict=True):
+            frames = _repeated(levelled(examples[index], keep_spectrum), CHUNK_FRAMES)
+            chunk[:] = frames[rng.integers(len(frames) - CHUNK_FRAMES + 1) :][:CHUNK_FRAMES]
+        chunks -= mean
+        chunks *= INPUT_SCALE
+        return chunks, voices[chosen]
+
+    layers = train_network(draw, LAYERS, len(mean), voices.max() + 1, steps, seed)
+    halved = tuple(replace(layer, weights=layer.weights.astype(np.float16)) for layer in layers)
+    pooling = NetworkPooling(halved, keep_spectrum, mean, np.ones(2 * LAYERS[-1][2], np.float32))
+    return replace(pooling, output_scale=1 / np.sqrt(pooling(sample).var(axis=0) + 1e-4))
+
+
+def _repeated(frames: np.ndarray, least: int) -> np.ndarray:
+    return frames if len(frames) >= least else np.resize(frames, (least, frames.shape[1]))
+
+
+@dataclass(frozen=True)
+class GmmPooling:
+    """A supervector of unit length, in which every component has about the same sampling noise."""
+
+    gmm: DiagonalGmm
+    keep_spectrum: bool
+
+    def __call__(self, recordings: Sequence[np.ndarray]) -> np.ndarray:
+        statistics = self.gmm.statistics([_cepstra(frames, self.keep_spectrum) for frames in recordings])
+        scaled = statistics[:, :, 1:] / np.sqrt(statistics[:, :, :1] + RELEVANCE)
+        return unit_length(scaled.reshape(len(scaled), -1))
+
+
+def train_gmm_pooling(examples: Sequence[np.ndarray], keep_spectrum: bool, gaussians: int) -> GmmPooling:
+    sample = examples[:: max(1, len(examples) // 6000)]
+    stride = max(1, len(sample) // (3 * gaussians))
+    frames = np.concatenate([_cepstra(each, keep_spectrum)[::stride].copy() for each in sample])
+    frames = frames[np.random.default_rng(0).permutation(len(frames))]
+    gmm = ubm.kmeans_start(frames, gaussians)
+    for remaining in reversed(range(14)):
+        gmm = ubm.update(gmm, ubm.accumulate(gmm, ubm.frames_for_iteration(frames, gmm, remaining)))
+    return GmmPooling(gmm, keep_spectrum)
+
+
+def _cepstra(frames: np.ndarray, keep_spectrum: bool) -> np.ndarray:
+    cepstra = levelled(frames[:, :BANDS], keep_spectrum) @ dct_matrix(BANDS, range(CEPSTRA)).astype(frames.dtype)
+    return np.hstack([cepstra, deltas(cepstra)])

@@ -1,0 +1,95 @@
+"""The default system's back end: normalised cosines of every stream, fused into a log-likelihood ratio."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+
+import numpy as np
+
+from irosis_bin.errors import InputError
+from irosis_bin.models.projection import checked_rows, unit_length
+from irosis_bin.models.quantised import Quantised
+from irosis_bin.scoring.fusion import Fusion
+
+CONDITIONS = 3  # Clean, handset and room.
+NEIGHBOURS = 100
+FULL_WEIGHT_SECONDS = 60
+STREAM_FREEDOM = 0.005  # Scales the terms that tell streams apart, so that the fit's ridge draws them together.
+
+
+@dataclass(frozen=True)
+class EnsembleScorer:
+    """Works on the embeddings of a Listener: (3, width) for an enrolment recording, (1, width) for a test.
+
+    A model holds, for each condition, the streams' unit vectors and their cohort moments; then its seconds of speech.
+    `shift` is taken from every embedding, and `strangers` (recordings, models) holds non-target scores of held-out
+    speakers, NaN where the two are one person; adaptation changes both.
+    """
+
+    cohorts: tuple[Quantised, ...]
+    shift: np.ndarray
+    fusion: Fusion
+    strangers: np.ndarray
+
+    @classmethod
+    def uncalibrated(cls, cohorts: tuple[Quantised, ...]) -> "EnsembleScorer":
+        shift = np.zeros(sum(cohort.columns for cohort in cohorts), np.float32)
+        return cls(cohorts, shift, Fusion(np.zeros(0)), np.zeros((0, 0), np.float16))
+
+    @property
+    def width(self) -> int:
+        return len(self.shift) + CONDITIONS + 1
+
+    @property
+    def columns(self) -> list[slice]:
+        return [slice(*ends) for ends in pairwise(accumulate((each.columns for each in self.cohorts), initial=0))]
+
+    def describe(self, vectors: np.ndarray) -> np.ndarray:
+        """The streams' unit vectors, then the mean and then the deviation of each one's best cohort scores."""
+        units = [unit_length(vectors[:, columns] - self.shift[columns]) for columns in self.columns]
+        best = [_nearest(unit @ cohort.values.T) for unit, cohort in zip(units, self.cohorts, strict=True)]
+        return np.column_stack([*units, *(x.mean(axis=1) for x in best), *(x.std(axis=1) + 1e-6 for x in best)])
+
+    def enroll(self, speakers: Mapping[str, Sequence[np.ndarray]]) -> np.ndarray:
+        means, seconds = [], []
+        for speaker, recordings in speakers.items():
+            if any(len(each) != CONDITIONS for each in recordings):
+                raise InputError(f"speaker {speaker} has test embeddings; use irosis-extract-embeddings --enrolment")
+            stacked = np.stack(list(recordings))
+            weights = np.sqrt(np.minimum(stacked[:, 0, -1], FULL_WEIGHT_SECONDS))
+            means.append(np.tensordot(weights / weights.sum(), stacked, 1))
+            seconds.append(stacked[:, 0, -1].sum())
+        return np.column_stack([self.describe(np.concatenate(means)).reshape(len(means), -1), seconds])
+
+    def evidence(self, models: np.ndarray, recordings: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
+        """The terms that calibration weighs, each (speakers, recordings) or broadcasting to that."""
+        count = len(self.cohorts)
+        models = checked_rows(models, CONDITIONS * (len(self.shift) + 2 * count) + 1)
+        embeddings = np.stack([each[0] for each in recordings])
+        tests, shares = self.describe(embeddings), embeddings[:, -1 - CONDITIONS : -1].T
+        streams = np.zeros((count, len(models), len(tests)), models.dtype)
+        for rows, share in zip(np.hsplit(models[:, :-1], CONDITIONS), shares, strict=True):
+            for index, columns in enumerate(self.columns):
+                cosines, mean, deviation = rows[:, columns] @ tests[:, columns].T, index - 2 * count, index - count
+                streams[index] += share / 2 * ((cosines - rows[:, [mean]]) / rows[:, [deviation]])
+                streams[index] += share / 2 * ((cosines - tests[:, mean]) / tests[:, deviation])
+        overall = streams.mean(axis=0)
+        test_brevity, enrolment_brevity = embeddings[:, -1].clip(1, 20) ** -0.5, models[:, -1:].clip(2, 40) ** -0.5
+        for quality in (*shares, test_brevity, enrolment_brevity):
+            yield quality
+            yield quality * overall
+        for stream in streams:
+            yield from (STREAM_FREEDOM * share * (stream - overall) for share in shares)
+
+    def score(self, models: np.ndarray, recordings: Sequence[np.ndarray]) -> np.ndarray:
+        if not len(self.fusion.weights):
+            raise InputError("this back end is not calibrated yet; run irosis-calibrate on it")
+        scores = np.full((len(models), len(recordings)), self.fusion.offset, models.dtype)
+        for weight, term in zip(self.fusion.weights.tolist(), self.evidence(models, recordings), strict=True):
+            scores += weight * term
+        return scores
+
+
+def _nearest(scores: np.ndarray) -> np.ndarray:
+    """Each row's best scores but the very best, which may be the same person if they are in the background."""
+    return np.sort(scores, axis=1)[:, -1 - min(NEIGHBOURS, max(4, scores.shape[1] // 2)) : -1]

@@ -1,0 +1,79 @@
+"""Degraded copies of speech: other rooms, noise, microphones, handsets and codecs."""
+
+import io
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from irosis_bin.features import rooms
+
+CONDITIONS = ("clean", "noise", "handset", "room", "room+handset")
+CODECS = ("GSM610", "ULAW", "IMA_ADPCM")
+PEAK = 12000.0
+
+
+@dataclass(frozen=True)
+class Degrader:
+    """Recorded noises and impulse responses, where given, take the place of most of the synthetic ones."""
+
+    rate: int
+    noises: Sequence[np.ndarray] = ()
+    responses: Sequence[np.ndarray] = ()
+
+    def __call__(self, samples: np.ndarray, condition: str, rng: np.random.Generator, speed: float = 1) -> np.ndarray:
+        """One copy. A `speed` other than 1 shifts pitch and formants alike, which makes another voice."""
+        if speed != 1:
+            import soxr
+
+            samples = soxr.resample(samples, self.rate * speed, self.rate, "LQ")
+        if condition == "clean":
+            return samples
+        from scipy import fft
+
+        length = len(samples)
+        size = fft.next_fast_len(length + self.rate // 2, real=True)
+        spectrum = fft.rfft(samples - samples.mean(), size)
+        if "room" in condition:
+            response = _recorded(self.responses, rng, lambda: rooms.room_response(rng, self.rate))
+            spectrum *= fft.rfft(response[np.abs(response).argmax() :].astype(np.float32), size)
+        if condition == "noise" or rng.random() < 0.85:
+            noise = _recorded(self.noises, rng, lambda: rooms.noise(rng, self.rate, length))
+            noise = noise.take(rng.integers(len(noise)) + np.arange(length), mode="wrap")
+            added = fft.rfft(noise - noise.mean(), size)
+            ratio = np.linalg.norm(spectrum) / (np.linalg.norm(added) + 1e-10)
+            spectrum += added * np.float32(ratio * 10 ** (-rng.uniform(5, 25) / 20))
+        spectrum *= self._microphone(rng, len(spectrum), "handset" in condition)
+        samples = fft.irfft(spectrum, size)[:length]
+        samples /= max(np.abs(samples).max(), 1e-10)
+        if "handset" in condition:
+            samples = self._telephone_line(samples, rng)
+        return samples * np.float32(PEAK)
+
+    def _microphone(self, rng: np.random.Generator, bins: int, handset: bool) -> np.ndarray:
+        frequencies = np.linspace(0, self.rate / 2, 513)
+        gains = rooms.smooth_curve(rng, frequencies, rng.uniform(0, 5 if handset else 3), int(rng.integers(3, 12)))
+        if handset:
+            gains *= rooms.band_pass(frequencies, rng.uniform(120, 450), rng.uniform(2900, 3900), rng.uniform(2, 6))
+        elif rng.random() < 0.4:
+            high = self.rate * rng.uniform(0.42, 0.7)
+            gains *= rooms.band_pass(frequencies, rng.uniform(40, 200), high, rng.uniform(1, 3))
+        return np.interp(np.linspace(0, 512, bins), np.arange(513), gains).astype(np.float32)
+
+    def _telephone_line(self, samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Saturation and a codec, each half of the time, on samples in [-1, 1]."""
+        if rng.random() < 0.5:
+            drive = rng.uniform(0.5, 3)
+            samples = np.tanh(drive * samples) / np.float32(np.tanh(drive))
+        if rng.random() < 0.5:
+            import soundfile
+
+            coded = io.BytesIO()
+            soundfile.write(coded, 0.7 * samples, self.rate, CODECS[rng.integers(len(CODECS))], format="WAV")
+            coded.seek(0)
+            samples = soundfile.read(coded, len(samples), dtype="float32")[0]
+        return samples
+
+
+def _recorded(clips: Sequence[np.ndarray], rng: np.random.Generator, synthetic: Callable[[], np.ndarray]) -> np.ndarray:
+    return clips[int(rng.integers(len(clips)))] if len(clips) and rng.random() < 0.75 else synthetic()

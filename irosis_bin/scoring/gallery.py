@@ -1,0 +1,43 @@
+"""Log-likelihood ratios within a gallery, where "somebody else" may be another enrolled speaker or a stranger."""
+
+import numpy as np
+
+from irosis_bin.scoring.norm import threshold_for
+
+STRANGERS = 20  # Beforehand, a stranger is as likely as this many enrolled speakers together.
+SIMULATED_TESTS, LARGEST_SIMULATED = 6000, 1000
+
+
+def against_gallery(ratios: np.ndarray) -> np.ndarray:
+    """From ratios (speakers, tests) against a stranger, those against a stranger or any other enrolled speaker.
+
+    The order of a test's speakers stays as it is, and a gallery of one is left alone.
+    """
+    result, step = np.empty_like(ratios), max(1, (1 << 22) // len(ratios))
+    for start in range(0, ratios.shape[1], step):
+        block = ratios[:, start : start + step]
+        odds, best = np.exp(np.minimum(block, 600), dtype=np.float64), (block.argmax(axis=0), np.arange(block.shape[1]))
+        top = odds[best]
+        odds[best] = 0  # Summed apart, since taking a huge term off the total would leave only rounding.
+        rest = odds.sum(axis=0)
+        rivals = rest - odds + top
+        rivals[best] = rest
+        result[:, start : start + step] = block - np.log((rivals + STRANGERS) / (len(ratios) - 1 + STRANGERS))
+    return result
+
+
+def gallery_threshold(strangers: np.ndarray, size: int, false_alarm: float, weighed: bool = True) -> float:
+    """The threshold for `size` speakers, from galleries drawn among non-target scores (recordings, models).
+
+    NaN marks a pair to leave out. A gallery larger than the table's is made of several recordings' scores.
+    """
+    rng, simulated = np.random.default_rng(0), min(size, LARGEST_SIMULATED)
+    available = max(1, int((~np.isnan(strangers)).sum(axis=1).min()))
+    parts = []
+    for _ in range(-(-simulated // available)):
+        rows = strangers[rng.permutation(SIMULATED_TESTS) % len(strangers)].astype(np.float32)
+        order = np.argsort(rng.random(rows.shape, np.float32) + np.isnan(rows), axis=1)
+        parts.append(np.take_along_axis(rows, order[:, :available], axis=1))
+    ratios = np.hstack(parts)[:, :simulated].T
+    best = (against_gallery(ratios) if weighed else ratios).max(axis=0)
+    return threshold_for(best, false_alarm) + float(np.log(size / simulated))

@@ -1,0 +1,77 @@
+"""A trained model as one object: from samples to final scores, through the code that the recipes' steps use."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from irosis_bin.ensemble.scorer import EnsembleScorer
+from irosis_bin.io.tables import RandomTable
+from irosis_bin.scoring.gallery import against_gallery, gallery_threshold
+from irosis_bin.scoring.names import TOP
+from irosis_bin.scoring.norm import Normaliser, threshold_for
+from irosis_bin.system import backends, cohort
+from irosis_bin.system.manifest import BACKEND, COHORT, EXTRACTOR, FRONTEND, READY_MODEL, UBM, read_manifest
+from irosis_bin.system.pipeline import Pipeline
+
+
+@dataclass(frozen=True)
+class Speakers:
+    """Enrolled speakers' models (S, K) and their scores on the cohort's impostors (S, impostors), row by row."""
+
+    names: tuple[str, ...]
+    models: np.ndarray
+    z_scores: np.ndarray
+
+
+@dataclass(frozen=True)
+class _Cohort:
+    normaliser: Normaliser
+    models: np.ndarray
+    impostors: RandomTable
+    impostor_keys: tuple[str, ...]
+
+
+class Model:
+    """`front.test(samples)` and `front.enrolment(samples)` make the recordings that `score` and `enroll` take."""
+
+    def __init__(self, folder: str | Path | None = None) -> None:
+        self.folder = Path(folder or READY_MODEL)
+        self.manifest = read_manifest(self.folder)
+        ubm, extractor = (path if path.exists() else None for path in (self.folder / UBM, self.folder / EXTRACTOR))
+        pipeline = Pipeline.load(self.folder / FRONTEND, ubm, extractor, self.folder / BACKEND)
+        self.front, self.backend, self.label = pipeline.front, pipeline.backend.model, pipeline.backend.label
+        self.sample_rate = self.front.frontend.sample_rate
+
+    @cached_property
+    def _cohort(self) -> _Cohort:
+        folder = self.folder / COHORT
+        normaliser, cross = cohort.read_cohort(folder, self.manifest.norm, TOP)
+        models = RandomTable(f"ark:{folder / cohort.MODELS}", self.label)
+        impostors = RandomTable(f"ark:{folder / cohort.IMPOSTORS}")
+        return _Cohort(normaliser, np.stack([models[key] for key in cross.speakers]), impostors, cross.utterances)
+
+    def enroll(self, speakers: Mapping[str, Sequence[np.ndarray]]) -> Speakers:
+        models = backends.enroll(self.backend, list(speakers.items()))
+        if isinstance(self.backend, EnsembleScorer):
+            return Speakers(tuple(speakers), models, models[:, :0])
+        impostors = [self._cohort.impostors[key] for key in self._cohort.impostor_keys]
+        return Speakers(tuple(speakers), models, self.backend.score(models, impostors).astype(np.float32))
+
+    def score(self, speakers: Speakers, recordings: Sequence[np.ndarray]) -> np.ndarray:
+        """(speakers, recordings), normalised."""
+        raw = self.backend.score(speakers.models, recordings)
+        if isinstance(self.backend, EnsembleScorer):
+            return against_gallery(raw) if self.manifest.norm == "gallery" else raw
+        rows, columns = np.ogrid[: len(raw), : len(recordings)]
+        t_scores = self.backend.score(self._cohort.models, recordings)
+        return self._cohort.normaliser(raw, rows, columns, speakers.names, speakers.z_scores, t_scores)
+
+    def threshold(self, speakers: Speakers, false_alarm: float) -> float:
+        """The score that gives a name, among these speakers, to that share of strangers' recordings."""
+        if isinstance(self.backend, EnsembleScorer):
+            weighed = self.manifest.norm == "gallery"
+            return gallery_threshold(self.backend.strangers, len(speakers.names), false_alarm, weighed)
+        return threshold_for(self._cohort.normaliser.stranger_scores(speakers.names, speakers.z_scores), false_alarm)
