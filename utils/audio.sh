@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154
 # Sourced after step.sh by the steps that read a data directory's audio.
 
 max_skipped=100

@@ -1,4 +1,4 @@
-"""Join trained networks with two GMM streams, and learn for each what varies within a voice.
+"""Join trained networks with three GMM streams, and learn for each what varies within a voice.
 
 It also writes the back end that goes with the embedder, which irosis-calibrate then finishes.
 
@@ -10,7 +10,7 @@ from irosis_bin.cli._ensemble import example_arguments, open_examples
 from irosis_bin.cli._program import Arguments, Program
 
 program = Program(__doc__)
-program.option("--gaussians", "of the larger GMM, the other having half; 0 chooses from the number of examples", 0)
+program.option("--gaussians", "of the largest GMM, the others having half; 0 chooses from the number of examples", 0)
 example_arguments(program)
 program.argument("embedder", "embedder to write")
 program.argument("backend", "uncalibrated back end to write")
@@ -20,7 +20,7 @@ program.argument("networks", "from irosis-train-network", nargs="+")
 @program.main
 def main(args: Arguments) -> None:
     from irosis_bin.ensemble.embedder import Embedder, train_embedder
-    from irosis_bin.ensemble.pooling import NetworkPooling, train_gmm_pooling
+    from irosis_bin.ensemble.pooling import VIEWS, NetworkPooling, train_gmm_pooling
     from irosis_bin.ensemble.scorer import EnsembleScorer
     from irosis_bin.io.modelfile import load_model, save_model
     from irosis_bin.io.tables import table_origin
@@ -30,7 +30,7 @@ def main(args: Arguments) -> None:
     networks = [load_model(path, NetworkPooling, origin=origin).model for path in args.networks]
     examples, voices, conditions = open_examples(args, origin)
     gaussians = args.gaussians or min(256, suitable_gaussians(150 * len(examples)))
-    gmms = train_gmm_pooling(examples, False, gaussians), train_gmm_pooling(examples, True, max(1, gaussians // 2))
+    gmms = [train_gmm_pooling(examples, view, max(1, round(share * gaussians))) for view, share in VIEWS]
     embedder, cohorts = train_embedder([*networks, *gmms], examples, voices, conditions)
     save_model(args.embedder, embedder, origin)
     save_model(args.backend, EnsembleScorer.uncalibrated(cohorts), load_model(args.embedder, Embedder).label)

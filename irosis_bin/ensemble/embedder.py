@@ -28,8 +28,7 @@ SHARES = {
     "room+handset": (0, 0.5, 0.5),
 }
 PIECE_FRAMES = 1500
-SUPPRESSED = {NetworkPooling: 512, GmmPooling: 250}
-MOST_COHORT_VOICES = 750
+MOST_COHORT_VOICES = 630
 MOST_RESIDUAL_VALUES = 150_000_000
 
 
@@ -105,7 +104,8 @@ def train_embedder(
         for block in blocks:
             pooled[block] -= means[voices[block]]
         residuals = np.ascontiguousarray(pooled[:: -(-pooled.size // MOST_RESIDUAL_VALUES)])
-        suppression = train_suppression(residuals, SUPPRESSED[type(pooling)])
+        rank = 512 if isinstance(pooling, NetworkPooling) else round(2.5 * pooled.shape[1] ** 0.5)
+        suppression = train_suppression(residuals, rank)
         fullest = np.sort(np.argsort(-sizes, kind="stable")[:MOST_COHORT_VOICES])
         cohorts.append(Quantised.of(unit_length(suppression(means[fullest])), 4))
         streams.append(Stream(pooling, centres, suppression))

@@ -1,7 +1,6 @@
 """The two ways in which the default system turns a recording's frames into one vector.
 
-Frames hold log mel energies and then pitch saliences. Each way comes twice: with the recording's long-term spectrum,
-which identifies people on a familiar channel, and without it, which is safer on a new one.
+Frames hold log mel energies and then pitch saliences. Each way comes in several forms, which err differently.
 """
 
 from collections.abc import Sequence
@@ -10,17 +9,16 @@ from functools import cached_property
 
 import numpy as np
 
-from irosis_bin.features.postprocess import deltas
+from irosis_bin.features.postprocess import append_deltas
 from irosis_bin.features.spectra import dct_matrix
 from irosis_bin.models import ubm
-from irosis_bin.models.gmm import DiagonalGmm
+from irosis_bin.models.gmm import DiagonalGmm, softmax
 from irosis_bin.models.network import Layer, forward
 from irosis_bin.models.network_training import Batch, train_network
 from irosis_bin.models.projection import unit_length
 
 BANDS, PITCHES = 40, 32
 FEATURES = f"FBANK{BANDS}+PITCH{PITCHES}"
-CEPSTRA = 20
 LAYERS = ((5, 3, 256), (3, 1, 256), (1, 1, 256), (1, 1, 512))  # Context, stride, width.
 CHUNK_FRAMES, CHUNKS = 120, 64
 INPUT_SCALE = 0.4
@@ -28,7 +26,10 @@ RELEVANCE = 2
 
 
 def levelled(frames: np.ndarray, keep_spectrum: bool) -> np.ndarray:
-    """A copy without the mean log spectrum, or without its overall level only."""
+    """A copy without the mean log spectrum, or without its overall level only.
+
+    That spectrum identifies people on a familiar channel and misleads on a new one.
+    """
     shift = np.zeros(frames.shape[1], frames.dtype)
     spectrum = np.ones(len(frames), frames.dtype) @ frames[:, :BANDS] / len(frames)
     shift[:BANDS] = spectrum.mean() if keep_spectrum else spectrum
@@ -83,29 +84,53 @@ def _repeated(frames: np.ndarray, least: int) -> np.ndarray:
 
 
 @dataclass(frozen=True)
+class View:
+    """Mean-free cepstra of the bands from `first_band` up, with `orders` of deltas.
+
+    `with_pitch` also normalises their variance, and adds the likeliest pitch and its salience.
+    """
+
+    first_band: int
+    cepstra: int
+    orders: int
+    with_pitch: bool
+
+    def __call__(self, frames: np.ndarray) -> np.ndarray:
+        transform = dct_matrix(BANDS - self.first_band, range(self.cepstra)).astype(frames.dtype)
+        cepstra = frames[:, self.first_band : BANDS] @ transform
+        cepstra -= np.ones(len(frames), frames.dtype) @ cepstra / len(frames)
+        if not self.with_pitch:
+            return append_deltas(cepstra, self.orders)
+        cepstra /= np.sqrt(np.einsum("td,td->d", cepstra, cepstra) / len(frames) + 1e-6)
+        saliences = frames[:, BANDS:].T.copy()
+        strengths = saliences.max(axis=0)
+        pitches = np.arange(PITCHES, dtype=frames.dtype) @ softmax(2 * saliences, axis=0)[0]
+        return np.column_stack([append_deltas(cepstra, self.orders), pitches / 4, strengths / 2])
+
+
+# With each view, its share of the Gaussians. The upper band outlasts the rumble and reverberation of the lower.
+VIEWS = ((View(0, 20, 1, False), 1), (View(0, 14, 2, True), 0.5), (View(18, 12, 1, False), 0.5))
+
+
+@dataclass(frozen=True)
 class GmmPooling:
     """A supervector of unit length, in which every component has about the same sampling noise."""
 
     gmm: DiagonalGmm
-    keep_spectrum: bool
+    view: View
 
     def __call__(self, recordings: Sequence[np.ndarray]) -> np.ndarray:
-        statistics = self.gmm.statistics([_cepstra(frames, self.keep_spectrum) for frames in recordings])
+        statistics = self.gmm.statistics([self.view(frames) for frames in recordings])
         scaled = statistics[:, :, 1:] / np.sqrt(statistics[:, :, :1] + RELEVANCE)
         return unit_length(scaled.reshape(len(scaled), -1))
 
 
-def train_gmm_pooling(examples: Sequence[np.ndarray], keep_spectrum: bool, gaussians: int) -> GmmPooling:
+def train_gmm_pooling(examples: Sequence[np.ndarray], view: View, gaussians: int) -> GmmPooling:
     sample = examples[:: max(1, len(examples) // 6000)]
     stride = max(1, len(sample) // (3 * gaussians))
-    frames = np.concatenate([_cepstra(each, keep_spectrum)[::stride].copy() for each in sample])
+    frames = np.concatenate([view(each)[::stride].copy() for each in sample])
     frames = frames[np.random.default_rng(0).permutation(len(frames))]
     gmm = ubm.kmeans_start(frames, gaussians)
     for remaining in reversed(range(14)):
         gmm = ubm.update(gmm, ubm.accumulate(gmm, ubm.frames_for_iteration(frames, gmm, remaining)))
-    return GmmPooling(gmm, keep_spectrum)
-
-
-def _cepstra(frames: np.ndarray, keep_spectrum: bool) -> np.ndarray:
-    cepstra = levelled(frames[:, :BANDS], keep_spectrum) @ dct_matrix(BANDS, range(CEPSTRA)).astype(frames.dtype)
-    return np.hstack([cepstra, deltas(cepstra)])
+    return GmmPooling(gmm, view)
