@@ -78,6 +78,8 @@ class Trials:
         for each in recordings:
             if each.enrolment is not None:
                 sessions.setdefault((each.speaker, each.session), []).append(each.enrolment)
+        if not sessions:
+            raise InputError(f"calibration needs {MIN_HELD_OUT} speakers with two usable recordings or more; add some")
         short = [(label, rows[:1]) for label, rows in sessions.items() if len(rows) > 1]
         labels, self.enrolments = zip(*sessions.items(), *short, strict=True)
         self.tests = [row[None] for each in recordings for row in each.tests]
@@ -108,7 +110,17 @@ class Trials:
 
 
 def calibrate(scorer: EnsembleScorer, trials: Trials) -> EnsembleScorer:
-    terms = scorer.evidence(trials.models(scorer), trials.tests)
+    def span(rows: np.ndarray, limits: tuple[float, float]) -> tuple[float, float]:
+        seconds = rows[:, -1].clip(*limits)
+        return float(seconds.min()), float(seconds.max())
+
+    models = trials.models(scorer)
+    scorer = replace(
+        scorer,
+        test_seconds=span(np.concatenate(trials.tests), scorer.test_seconds),
+        enrolment_seconds=span(models, scorer.enrolment_seconds),
+    )
+    terms = scorer.evidence(models, trials.tests)
     features = np.column_stack([np.broadcast_to(term, trials.valid.shape)[trials.valid] for term in terms])
     fusion = fit_logistic(features.astype(np.float64), trials.same[trials.valid], weights=trials.weights)
     return trials.finished(replace(scorer, fusion=fusion))

@@ -23,13 +23,16 @@ class EnsembleScorer:
 
     A model holds, for each condition, the streams' unit vectors and their cohort moments; then its seconds of speech.
     `shift` is taken from every embedding, and `strangers` (recordings, models) holds non-target scores of held-out
-    speakers, NaN where the two are one person; adaptation changes both.
+    speakers, NaN where the two are one person; adaptation changes both. Durations are clipped to the seconds that
+    calibration saw, as a line fitted to nearly equal ones can turn the scores upside down beyond them.
     """
 
     cohorts: tuple[Quantised, ...]
     shift: np.ndarray
     fusion: Fusion
     strangers: np.ndarray
+    test_seconds: tuple[float, float] = (1, 20)
+    enrolment_seconds: tuple[float, float] = (2, 40)
 
     @classmethod
     def uncalibrated(cls, cohorts: tuple[Quantised, ...]) -> "EnsembleScorer":
@@ -74,7 +77,8 @@ class EnsembleScorer:
                 streams[index] += share / 2 * ((cosines - rows[:, [mean]]) / rows[:, [deviation]])
                 streams[index] += share / 2 * ((cosines - tests[:, mean]) / tests[:, deviation])
         overall = streams.mean(axis=0)
-        test_brevity, enrolment_brevity = embeddings[:, -1].clip(1, 20) ** -0.5, models[:, -1:].clip(2, 40) ** -0.5
+        test_brevity = embeddings[:, -1].clip(*self.test_seconds) ** -0.5
+        enrolment_brevity = models[:, -1:].clip(*self.enrolment_seconds) ** -0.5
         for quality in (*shares, test_brevity, enrolment_brevity):
             yield quality
             yield quality * overall
