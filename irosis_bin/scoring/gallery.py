@@ -16,20 +16,25 @@ def against_gallery(ratios: np.ndarray) -> np.ndarray:
     result, step = np.empty_like(ratios), max(1, (1 << 22) // len(ratios))
     for start in range(0, ratios.shape[1], step):
         block = ratios[:, start : start + step]
-        odds, best = np.exp(np.minimum(block, 600), dtype=np.float64), (block.argmax(axis=0), np.arange(block.shape[1]))
-        top = odds[best]
-        odds[best] = 0  # Summed apart, since taking a huge term off the total would leave only rounding.
-        rest = odds.sum(axis=0)
-        rivals = rest - odds + top
-        rivals[best] = rest
-        result[:, start : start + step] = block - np.log((rivals + STRANGERS) / (len(ratios) - 1 + STRANGERS))
+        others, best = block.astype(np.float64), (block.argmax(axis=0), np.arange(block.shape[1]))
+        # The best is summed apart, since taking a huge term off the total would leave only rounding.
+        top, others[best] = others[best], np.log(STRANGERS)
+        second = others.max(axis=0)
+        odds, peak = np.exp(others - second), np.maximum(top, second)
+        rest, odds[best] = odds.sum(axis=0), 0
+        rivals = peak + np.log((rest - odds) * np.exp(second - peak) + np.exp(top - peak))
+        rivals[best] = second + np.log(rest)
+        result[:, start : start + step] = block - rivals + np.log(len(ratios) - 1 + STRANGERS)
     return result
 
 
-def gallery_threshold(strangers: np.ndarray, size: int, false_alarm: float, weighed: bool = True) -> float:
+def gallery_threshold(
+    strangers: np.ndarray, size: int, false_alarm: float, weighed: bool = True, claim: bool = False
+) -> float:
     """The threshold for `size` speakers, from galleries drawn among non-target scores (recordings, models).
 
     NaN marks a pair to leave out. A gallery larger than the table's is made of several recordings' scores.
+    With `claim`, a stranger is tried on one speaker of the gallery only.
     """
     rng, simulated = np.random.default_rng(0), min(size, LARGEST_SIMULATED)
     available = max(1, int((~np.isnan(strangers)).sum(axis=1).min()))
@@ -39,5 +44,7 @@ def gallery_threshold(strangers: np.ndarray, size: int, false_alarm: float, weig
         order = np.argsort(rng.random(rows.shape, np.float32) + np.isnan(rows), axis=1)
         parts.append(np.take_along_axis(rows, order[:, :available], axis=1))
     ratios = np.hstack(parts)[:, :simulated].T
-    best = (against_gallery(ratios) if weighed else ratios).max(axis=0)
-    return threshold_for(best, false_alarm) + float(np.log(size / simulated))
+    scores = against_gallery(ratios) if weighed else ratios
+    if claim:
+        return threshold_for(scores[0], false_alarm)
+    return threshold_for(scores.max(axis=0), false_alarm) + float(np.log(size / simulated))
