@@ -9,7 +9,6 @@ from irosis_bin.cli._ensemble import degrader, degrader_options
 from irosis_bin.cli._program import Arguments, Program
 
 program = Program(__doc__)
-program.option("--adapt", "adapt a calibrated back end to these recordings as they are, with no degraded tests", False)
 program.option("--utt2sess", "sessions; without it each recording is its own", metavar="FILE")
 degrader_options(program)
 program.argument("frontend", "from irosis-train-frontend")
@@ -24,7 +23,7 @@ program.argument("output", "back end to write")
 def main(args: Arguments) -> None:
     from functools import partial
 
-    from irosis_bin.ensemble.calibration import Protocol, Trials, adapt, calibrate
+    from irosis_bin.ensemble.calibration import Protocol, Trials, calibrate
     from irosis_bin.ensemble.scorer import EnsembleScorer
     from irosis_bin.io.lists import read_labels
     from irosis_bin.io.modelfile import load_model, save_model
@@ -34,7 +33,7 @@ def main(args: Arguments) -> None:
     scorer, rate = load_model(args.backend, EnsembleScorer, origin=label).model, listener.frontend.sample_rate
     protocol = Protocol.of(read_labels(args.utt2spk), read_labels(args.utt2sess) if args.utt2sess else {})
     keep_utterances(args, lambda keys: protocol.sessions.keys() & keys)
-    hear = partial(protocol.hear, listener, None if args.adapt else degrader(args, rate))
+    hear = partial(protocol.hear, listener, degrader(args, rate))
     heard = dict(map_utterances(hear, args, rate))
     trials = Trials(heard[key] for key in sorted(heard))
-    save_model(args.output, adapt(scorer, trials) if args.adapt else calibrate(scorer, trials), label)
+    save_model(args.output, calibrate(scorer, trials), label)

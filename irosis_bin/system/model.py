@@ -1,5 +1,6 @@
 """A trained model as one object: from samples to final scores, through the code that the recipes' steps use."""
 
+import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -43,7 +44,15 @@ class Model:
         ubm, extractor = (path if path.exists() else None for path in (self.folder / UBM, self.folder / EXTRACTOR))
         pipeline = Pipeline.load(self.folder / FRONTEND, ubm, extractor, self.folder / BACKEND)
         self.front, self.backend, self.label = pipeline.front, pipeline.backend.model, pipeline.backend.label
-        self.sample_rate = self.front.frontend.sample_rate
+        self.sample_rate, self.origin = self.front.frontend.sample_rate, pipeline.backend.origin
+        self.shape = [size or -1 for size in backends.input_shape(self.backend)]  # Of a recording, for reshape.
+
+    @cached_property
+    def identity(self) -> str:
+        """Equal only for models that score alike. The back end's label covers the parts before it."""
+        crossed = b"" if isinstance(self.backend, EnsembleScorer) else self._cohort.normaliser.cross.tobytes()
+        checksum = zlib.crc32(self.label.encode() + crossed)
+        return f"{self.manifest.system} model {checksum:08x} with norm {self.manifest.norm}"
 
     @cached_property
     def _cohort(self) -> _Cohort:
@@ -69,9 +78,13 @@ class Model:
         t_scores = self.backend.score(self._cohort.models, recordings)
         return self._cohort.normaliser(raw, rows, columns, speakers.names, speakers.z_scores, t_scores)
 
-    def threshold(self, speakers: Speakers, false_alarm: float) -> float:
-        """The score that gives a name, among these speakers, to that share of strangers' recordings."""
+    def threshold(self, speakers: Speakers, false_alarm: float, claim: int | None = None) -> float:
+        """The score that gives any of these names, or the one in row `claim`, to that share of strangers."""
         if isinstance(self.backend, EnsembleScorer):
             weighed = self.manifest.norm == "gallery"
-            return gallery_threshold(self.backend.strangers, len(speakers.names), false_alarm, weighed)
-        return threshold_for(self._cohort.normaliser.stranger_scores(speakers.names, speakers.z_scores), false_alarm)
+            return gallery_threshold(
+                self.backend.strangers, len(speakers.names), false_alarm, weighed, claim is not None
+            )
+        rows = slice(None) if claim is None else slice(claim, claim + 1)
+        strangers = self._cohort.normaliser.stranger_scores(speakers.names[rows], speakers.z_scores[rows])
+        return threshold_for(strangers, false_alarm)

@@ -46,6 +46,19 @@ def pack_model(
     Manifest(system, front.name, front.sample_rate, pipeline.takes, norm, calibrated).write(folder)
 
 
+def copy_model(source: Path, target: Path) -> None:
+    """A real copy, safely on disk, so that nothing done to the source can change it. It replaces any in `target`."""
+    for name in FRONTEND, UBM, EXTRACTOR, BACKEND, *(f"{COHORT}/{name}" for name in cohort_files.FILES), MANIFEST:
+        original = (source / name).open("rb") if (source / name).exists() else None
+        (target / name).unlink(missing_ok=True)
+        if original:
+            (target / name).parent.mkdir(parents=True, exist_ok=True)
+            with original, open(target / name, "wb") as copy:
+                shutil.copyfileobj(original, copy)
+                copy.flush()
+                os.fsync(copy.fileno())
+
+
 def _link_or_copy(source: Path, target: Path) -> None:
     """Parts are only ever replaced by renaming, so a link is as safe as a copy."""
     try:

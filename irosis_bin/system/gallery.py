@@ -1,0 +1,271 @@
+"""The people who are known, and the answers to "who is this?" and "is this them?"."""
+
+import hashlib
+import logging
+import os
+import re
+import sqlite3
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from irosis_bin.errors import InputError, UnusableAudio
+from irosis_bin.io.folders import read_speech_dir
+from irosis_bin.io.lists import display_name, escape_id
+from irosis_bin.parallel import ordered_map
+from irosis_bin.scoring.names import FALSE_ALARM, UNKNOWN
+from irosis_bin.system.gallery_store import MODEL, Store, from_blob, to_blob
+from irosis_bin.system.hearing import Audio, Samples, samples_of, utterances_of
+from irosis_bin.system.model import Model, Speakers
+
+log = logging.getLogger(__name__)
+BATCH, RUNNERS_UP = 32, 4
+
+
+class Candidate(NamedTuple):
+    name: str
+    score: float
+
+
+@dataclass(frozen=True)
+class Answer:
+    """`name` is the best (or the claimed) speaker if their `score` reaches `threshold`, and otherwise None.
+
+    `runners_up` are the best of those not named. A recording with no usable speech has a `reason`, and scores 0.
+    """
+
+    name: str | None
+    score: float
+    threshold: float
+    runners_up: tuple[Candidate, ...] = ()
+    reason: str = ""
+
+    @property
+    def accepted(self) -> bool:
+        return self.name is not None
+
+
+@dataclass(frozen=True)
+class Enrolment:
+    """How many recordings were new and how many the speaker had already, and why each of the rest was skipped."""
+
+    added: int
+    repeated: int
+    skipped: dict[str, str]
+
+
+@dataclass(frozen=True)
+class _Snapshot:
+    revision: int
+    speakers: Speakers
+    thresholds: dict[tuple[float, int | None], float] = field(default_factory=dict)
+
+
+class Gallery:
+    """Opens the gallery in `folder`, or makes it at the first enrolment. Without a folder it lives in memory.
+
+    A new gallery takes `model`, by default the ready one. An existing one has its own, and refuses another.
+    """
+
+    def __init__(self, folder: str | os.PathLike[str] | None = None, model: Model | str | Path | None = None) -> None:
+        self._store = Store(None if folder is None else Path(folder))
+        self._given = model if model is None or isinstance(model, Model) else Model(model)
+        self._snapshot: _Snapshot | None = None
+        with self._store.reading() as database:
+            if database and self._given:
+                self._store.check_model(database, self._given)
+
+    @cached_property
+    def model(self) -> Model:
+        with self._store.reading() as database:
+            if not database or not self._store.folder:
+                return self._given or Model()
+            model = Model(self._store.folder / MODEL)
+            self._store.check_model(database, model)
+            return model
+
+    @property
+    def exists(self) -> bool:
+        with self._store.reading() as database:
+            return database is not None
+
+    def speakers(self) -> dict[str, int]:
+        """Each name, with its number of recordings."""
+        with self._store.reading() as database:
+            query = "SELECT name, COUNT(*) FROM recordings GROUP BY name ORDER BY name"
+            return dict(database.execute(query)) if database else {}
+
+    def enroll(self, name: str, *recordings: Audio, channel: str | None = None) -> Enrolment:
+        """Add a speaker, or more recordings of one."""
+        audio = {
+            os.fspath(each) if isinstance(each, str | os.PathLike) else f"recording {number}": each
+            for number, each in enumerate(recordings, 1)
+        }
+        if not audio:
+            raise InputError(f"no recordings were given for {name!r}; give at least one")
+
+        def read(key: str) -> tuple[str, Samples]:
+            try:
+                return key, samples_of(audio[key], self.model.sample_rate, channel)
+            except UnusableAudio as error:
+                return key, error
+
+        return self._enroll(dict.fromkeys(audio, name), map(read, audio))
+
+    def enroll_folder(self, speech: str | Path, channel: str | None = None) -> Enrolment:
+        """Everybody in a folder tree <speaker>/[<session>/]<audio file> or a Kaldi data directory, or else nobody."""
+        if self._store.folder and self._store.folder.resolve().is_relative_to(Path(speech).resolve()):
+            raise InputError(f"the gallery would lie inside {speech}, which is never written to; put it elsewhere")
+        data = read_speech_dir(speech, labelled=True)
+        names = {key: display_name(speaker) for key, speaker in data.speakers.items()}
+        done = self._enroll(names, utterances_of(data, self.model.sample_rate, channel))
+        return Enrolment(done.added, done.repeated, {display_name(key): why for key, why in done.skipped.items()})
+
+    def remove(self, *names: str) -> None:
+        """Erase these speakers and all that came from their recordings, or else nobody."""
+        if not names:
+            return
+        self._check_enrolled(names, self.speakers())
+        with self._store.writing() as database:
+            for table in "speakers", "recordings":
+                database.executemany(f"DELETE FROM {table} WHERE name = ?", [[name] for name in names])
+
+    def identify(self, audio: Audio, *, false_alarm: float = FALSE_ALARM, channel: str | None = None) -> Answer:
+        """`false_alarm` is the share of strangers' recordings that may be given any name."""
+        return _only(self.answers([audio], false_alarm=false_alarm, channel=channel))
+
+    def verify(
+        self, name: str, audio: Audio, *, false_alarm: float = FALSE_ALARM, channel: str | None = None
+    ) -> Answer:
+        """`false_alarm` is the share of strangers' recordings that may pass for this one speaker."""
+        return _only(self.answers([audio], claim=name, false_alarm=false_alarm, channel=channel))
+
+    def answers(
+        self,
+        recordings: Iterable[Audio],
+        *,
+        claim: str | None = None,
+        false_alarm: float = FALSE_ALARM,
+        channel: str | None = None,
+    ) -> Iterator[Answer | InputError]:
+        """Identify many, or verify a claim, on all threads. A file that cannot be read gives its error in its place."""
+        if not 0 < false_alarm < 1:
+            raise InputError(f"a false-alarm rate of {false_alarm} is not between 0 and 1 (5% is 0.05)")
+        snapshot, model = self._current(), self.model
+        names = list(map(display_name, snapshot.speakers.names))
+        self._check_enrolled([] if claim is None else [claim], names)
+        row = None if claim is None else names.index(claim)
+        if (false_alarm, row) not in snapshot.thresholds:
+            snapshot.thresholds[false_alarm, row] = model.threshold(snapshot.speakers, false_alarm, row)
+        threshold = snapshot.thresholds[false_alarm, row]
+
+        def hear(audio: Audio) -> np.ndarray | Answer | InputError:
+            try:
+                return model.front.test(samples_of(audio, model.sample_rate, channel))
+            except UnusableAudio as error:
+                return Answer(None, 0.0, threshold, reason=str(error))
+            except (InputError, OSError) as error:
+                return InputError(str(error))
+
+        heard = ordered_map(hear, recordings)
+        while batch := list(islice(heard, BATCH)):
+            usable = [each for each in batch if isinstance(each, np.ndarray)]
+            columns = iter(model.score(snapshot.speakers, usable).T if usable else ())
+            for each in batch:
+                yield _answer(names, next(columns), threshold, row) if isinstance(each, np.ndarray) else each
+
+    def _enroll(self, names: Mapping[str, str], utterances: Iterable[tuple[str, Samples]]) -> Enrolment:
+        """The slow part goes to a temporary file first, so the gallery is locked only briefly."""
+        for name in set(names.values()):
+            if name == UNKNOWN or not isinstance(name, str) or not name or re.search("[\0\ud800-\udfff]", name):
+                raise InputError(f"{name!r} cannot name a speaker ({UNKNOWN} is the answer for strangers); rename them")
+        model, skipped = self.model, {}
+        with self._store.reading() as database:
+            known = set(database.execute("SELECT name, digest FROM recordings") if database else ())
+
+        def hear(item: tuple[str, Samples]) -> tuple[str, bytes, Samples | None]:
+            key, samples = item
+            if isinstance(samples, UnusableAudio):
+                return key, b"", samples
+            digest = hashlib.sha256(samples.data).digest()
+            try:
+                return key, digest, None if (names[key], digest) in known else model.front.enrolment(samples)
+            except UnusableAudio as error:
+                return key, digest, error
+
+        owners = {digest: name for name, digest in known}
+        with tempfile.TemporaryFile() as spool:
+            fresh = []
+            for key, digest, result in ordered_map(hear, utterances):
+                if isinstance(result, UnusableAudio):
+                    skipped[key] = str(result)
+                    log.warning("skipping %r: %s", display_name(key), result)
+                elif result is not None:
+                    fresh.append((digest, names[key], spool.write(to_blob(result))))
+                    if (owner := owners.setdefault(digest, names[key])) != names[key]:
+                        log.warning("%r and %r are enrolled with the same audio; check the labels", owner, names[key])
+            usable = {name for key, name in names.items() if key not in skipped}
+            if lost := sorted(set(names.values()) - usable):
+                raise InputError(
+                    f"no usable audio for {', '.join(map(repr, lost))}, so nobody was enrolled; give other recordings"
+                )
+            spool.seek(0)
+            with self._store.writing(model) as database:
+                rows = ((digest, name, spool.read(size)) for digest, name, size in fresh)
+                added = database.executemany("INSERT OR IGNORE INTO recordings VALUES (?, ?, ?)", rows).rowcount
+                _remodel(database, model, sorted({name for _, name, _ in fresh}))
+        return Enrolment(added, len(names) - len(skipped) - added, skipped)
+
+    def _current(self) -> _Snapshot:
+        """Read again only after a change, whichever process made it."""
+        with self._store.reading() as database:
+            if not database or not database.execute("SELECT 1 FROM speakers").fetchone():
+                raise InputError(f"nobody is enrolled in {self._store.folder or 'this gallery'}; enrol somebody first")
+            (revision,) = database.execute("SELECT revision FROM about").fetchone()
+            if not self._snapshot or self._snapshot.revision != revision:
+                names, *blobs = zip(*database.execute("SELECT * FROM speakers ORDER BY name"), strict=True)
+                models, z_scores = (np.stack(list(map(from_blob, column))) for column in blobs)
+                self._snapshot = _Snapshot(revision, Speakers(tuple(map(escape_id, names)), models, z_scores))
+            return self._snapshot
+
+    def _check_enrolled(self, names: Iterable[str], enrolled: Iterable[str]) -> None:
+        if missing := sorted(set(names) - set(enrolled)):
+            raise InputError(
+                f"{self._store.folder or 'the gallery'} has no {', '.join(map(repr, missing))}; list its speakers"
+            )
+
+
+def _remodel(database: sqlite3.Connection, model: Model, names: list[str]) -> None:
+    """Make these speakers' models from all their recordings, old and new."""
+    query = "SELECT array FROM recordings WHERE name = ? ORDER BY digest"
+    for start in range(0, len(names), BATCH):
+        block = names[start : start + BATCH]
+        made = model.enroll(
+            {
+                escape_id(name): [from_blob(blob).reshape(model.shape) for (blob,) in database.execute(query, [name])]
+                for name in block
+            }
+        )
+        rows = zip(block, map(to_blob, made.models), map(to_blob, made.z_scores), strict=True)
+        database.executemany("INSERT OR REPLACE INTO speakers VALUES (?, ?, ?)", rows)
+
+
+def _answer(names: list[str], scores: np.ndarray, threshold: float, row: int | None) -> Answer:
+    order = np.argsort(-scores, kind="stable")[: RUNNERS_UP + 1].tolist()
+    chosen = order[0] if row is None else row
+    name = names[chosen] if float(scores[chosen]) >= threshold else None
+    others = [Candidate(names[each], float(scores[each])) for each in order if names[each] != name]
+    return Answer(name, float(scores[chosen]), threshold, tuple(others[:RUNNERS_UP]))
+
+
+def _only(answers: Iterable[Answer | InputError]) -> Answer:
+    (answer,) = answers
+    if isinstance(answer, InputError):
+        raise answer
+    return answer

@@ -1,0 +1,45 @@
+"""Audio as people give it, a file, an array or a folder of speech, as samples at a model's rate."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from irosis_bin.errors import InputError, UnusableAudio
+from irosis_bin.io.audio import conform, decode
+from irosis_bin.io.audio_sources import open_audio
+from irosis_bin.io.converters import SPHERE_HEADER_BYTES, converter_for
+from irosis_bin.io.datadir import DataDir, write_data_dir
+from irosis_bin.io.recordings import read_utterances
+
+Audio = str | os.PathLike[str] | tuple[np.ndarray, int]  # A path, or floats in [-1, 1] with their sample rate.
+Samples = np.ndarray | UnusableAudio
+
+
+def samples_of(audio: Audio, rate: int, channel: str | None) -> np.ndarray:
+    """A path is never taken for a command. M4A and compressed SPHERE go through their converter if it is installed."""
+    if isinstance(audio, tuple) and len(audio) == 2:
+        return conform(audio[0], int(audio[1]), rate, channel)
+    if not isinstance(audio, str | os.PathLike):
+        raise InputError(f"got a {type(audio).__name__} as audio; give a path, or the pair (samples, sample rate)")
+    source: str | Path = Path(audio)
+    if os.path.isfile(audio):
+        with open(audio, "rb") as file:
+            converter = converter_for(os.path.abspath(audio), file.read(SPHERE_HEADER_BYTES))
+        if converter and shutil.which(converter[1].partition(" ")[0]):
+            source = converter[1]
+    with open_audio(source) as stream:
+        return decode(stream, rate, channel, name=os.fspath(audio))
+
+
+def utterances_of(data: DataDir, rate: int, channel: str | None) -> Iterator[tuple[str, Samples]]:
+    with tempfile.TemporaryDirectory() as folder:
+        write_data_dir(folder, data)
+        segments = f"{folder}/segments" if "segments" in data.lists else None
+        try:
+            yield from read_utterances(f"scp:{folder}/wav.scp", rate, segments, channel)
+        except InputError as error:
+            raise InputError(str(error).removeprefix(f"{folder}/wav.scp: ")) from None
