@@ -44,6 +44,8 @@ if [ -n "$model" ] || [ -z "$train" ]; then
   norm=${norm:-$model_norm}
   front=$work/given_model aligned=$work/given_model
   frontend=$model/frontend.npz ubm=$model/ubm.npz extractor=$model/extractor.npz
+  [ -f "$ubm" ] || ubm=
+  [ -f "$extractor" ] || extractor=
   scorer=$model/backend.npz cohort_dir=$model/cohort
 else
   # Options that only the published systems have ask for one of those.

@@ -154,6 +154,9 @@ if in_stage 7 "Scoring"; then
 fi
 
 if in_stage 8 "Normalisation, decisions and metrics"; then
+  [ -n "$train" ] || [ "$model" -ef "$exp/model" ] ||
+    step pack_model --system "$system" --norm "$norm" --ubm "$ubm" --extractor "$extractor" --cohort "$cohort_dir" \
+      "$frontend" "$scorer" "$exp/model"
   for name in "${tests[@]}"; do
     if [ "$takes" = embeddings ]; then
       step weigh_gallery --norm "$norm" --false-alarm "$false_alarm" "$scorer" "$exp/raw/$name" "$exp/results/$name"
