@@ -64,11 +64,10 @@ class EnsembleScorer:
             seconds.append(stacked[:, 0, -1].sum())
         return np.column_stack([self.describe(np.concatenate(means)).reshape(len(means), -1), seconds])
 
-    def evidence(self, models: np.ndarray, recordings: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
-        """The terms that calibration weighs, each (speakers, recordings) or broadcasting to that."""
+    def stream_scores(self, models: np.ndarray, embeddings: np.ndarray) -> np.ndarray:
+        """(streams, speakers, tests): adaptive S-normed cosines, mixed by each test's shares of the conditions."""
         count = len(self.cohorts)
         models = checked_rows(models, CONDITIONS * (len(self.shift) + 2 * count) + 1)
-        embeddings = np.stack([each[0] for each in recordings])
         tests, shares = self.describe(embeddings), embeddings[:, -1 - CONDITIONS : -1].T
         streams = np.zeros((count, len(models), len(tests)), models.dtype)
         for rows, share in zip(np.hsplit(models[:, :-1], CONDITIONS), shares, strict=True):
@@ -76,6 +75,12 @@ class EnsembleScorer:
                 cosines, mean, deviation = rows[:, columns] @ tests[:, columns].T, index - 2 * count, index - count
                 streams[index] += share / 2 * ((cosines - rows[:, [mean]]) / rows[:, [deviation]])
                 streams[index] += share / 2 * ((cosines - tests[:, mean]) / tests[:, deviation])
+        return streams
+
+    def evidence(self, models: np.ndarray, recordings: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
+        """The terms that calibration weighs, each (speakers, recordings) or broadcasting to that."""
+        embeddings = np.stack([each[0] for each in recordings])
+        streams, shares = self.stream_scores(models, embeddings), embeddings[:, -1 - CONDITIONS : -1].T
         overall = streams.mean(axis=0)
         test_brevity = embeddings[:, -1].clip(*self.test_seconds) ** -0.5
         enrolment_brevity = models[:, -1:].clip(*self.enrolment_seconds) ** -0.5

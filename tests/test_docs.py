@@ -1,0 +1,19 @@
+import re
+
+import pytest
+from write_programs_page import PAGE, ROOT, programs
+
+
+def test_the_programs_page_has_every_program_and_option():
+    sections = dict(re.findall(r"^## (\S+)\n(.*?)```\n\n?(?=## |\Z)", PAGE.read_text(), re.MULTILINE | re.DOTALL))
+    found = dict(programs())
+    assert sections.keys() == found.keys(), "run python tests/write_programs_page.py"
+    for name, program in found.items():
+        options = set(re.findall(r"(?<![\w-])--[a-z][a-z0-9-]*", program.format_usage()))
+        assert not {option for option in options if option not in sections[name]}, name
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)[^)]*\)", page.read_text())
+    assert not [target for target in targets if not (page.parent / target).exists()]
