@@ -44,7 +44,7 @@ setup(
         "psutil>=5.9.4",
         "scikit-learn>=1.5",
         "scipy>=1.13",
-        "soundfile>=0.12.1",
+        "soundfile>=0.13",
         "soxr>=0.4",
         "threadpoolctl>=3.5",
         "tqdm>=4.66",

@@ -106,7 +106,11 @@ class Trials:
         targets, others = scores[self.same & self.valid], scores[~self.same]
         cllr = (np.logaddexp(0, -targets).mean() + np.logaddexp(0, others).mean()) / np.log(4)
         log.info("Cllr %.3f on %d target trials of %d speakers", cllr, len(targets), self.repeated)
-        return replace(scorer, strangers=np.where(self.same, np.nan, scores)[: self.whole].T.astype(np.float16))
+        strangers = np.where(self.same, np.nan, scores)[: self.whole].T
+        # Recordings that say more spread their scores further and pass a threshold more often. The rate is a promise,
+        # so it is set on that half.
+        spreads = np.nanstd(strangers, axis=1)
+        return replace(scorer, strangers=strangers[spreads >= np.median(spreads)].astype(np.float16))
 
 
 def calibrate(scorer: EnsembleScorer, trials: Trials) -> EnsembleScorer:

@@ -9,7 +9,7 @@ import numpy as np
 from irosis_bin.features import rooms
 
 CONDITIONS = ("clean", "noise", "handset", "room", "room+handset")
-CODECS = ("GSM610", "ULAW", "IMA_ADPCM")
+CODECS = ("GSM610", "ULAW", "IMA_ADPCM", "MP3")
 PEAK = 12000.0
 
 
@@ -37,7 +37,7 @@ class Degrader:
         if "room" in condition:
             response = _recorded(self.responses, rng, lambda: rooms.room_response(rng, self.rate))
             spectrum *= fft.rfft(response[np.abs(response).argmax() :].astype(np.float32), size)
-        if condition == "noise" or rng.random() < 0.85:
+        if rng.random() < 0.85:
             noise = _recorded(self.noises, rng, lambda: rooms.noise(rng, self.rate, length))
             noise = noise.take(rng.integers(len(noise)) + np.arange(length), mode="wrap")
             added = fft.rfft(noise - noise.mean(), size)
@@ -46,8 +46,8 @@ class Degrader:
         spectrum *= self._microphone(rng, len(spectrum), "handset" in condition)
         samples = fft.irfft(spectrum, size)[:length]
         samples /= max(np.abs(samples).max(), 1e-10)
-        if "handset" in condition:
-            samples = self._telephone_line(samples, rng)
+        if condition != "room":
+            samples = self._line(samples, rng)
         return samples * np.float32(PEAK)
 
     def _microphone(self, rng: np.random.Generator, bins: int, handset: bool) -> np.ndarray:
@@ -58,21 +58,35 @@ class Degrader:
         elif rng.random() < 0.4:
             high = self.rate * rng.uniform(0.42, 0.7)
             gains *= rooms.band_pass(frequencies, rng.uniform(40, 200), high, rng.uniform(1, 3))
+        if rng.random() < 0.25:
+            gains *= rooms.resonances(rng, frequencies)
+        if rng.random() < (0.2 if handset else 0.05):  # Low bit rates cut the band off sharply.
+            gains *= frequencies < self.rate * rng.uniform(0.25, 0.45)
+        if handset and rng.random() < 0.7:
+            gains *= frequencies <= 4000
         return np.interp(np.linspace(0, 512, bins), np.arange(513), gains).astype(np.float32)
 
-    def _telephone_line(self, samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """Saturation and a codec, each half of the time, on samples in [-1, 1]."""
-        if rng.random() < 0.5:
+    def _line(self, samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Overload and a codec, each half of the time, on samples in [-1, 1]."""
+        overload = rng.random()
+        if overload < 0.35:
             drive = rng.uniform(0.5, 3)
             samples = np.tanh(drive * samples) / np.float32(np.tanh(drive))
-        if rng.random() < 0.5:
-            import soundfile
+        elif overload < 0.5:
+            samples = (samples * np.float32(rng.uniform(2, 8))).clip(-1, 1)
+        return self._coded(0.7 * samples, rng) if rng.random() < 0.5 else samples
 
-            coded = io.BytesIO()
-            soundfile.write(coded, 0.7 * samples, self.rate, CODECS[rng.integers(len(CODECS))], format="WAV")
-            coded.seek(0)
-            samples = soundfile.read(coded, len(samples), dtype="float32")[0]
-        return samples
+    def _coded(self, samples: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        import soundfile
+
+        codec, file = CODECS[rng.integers(len(CODECS))], io.BytesIO()
+        if codec == "MP3":  # At the lowest bit rates, where it leaves holes in the spectrum.
+            level = rng.uniform(0.7, 0.99)
+            soundfile.write(file, samples, self.rate, format="MP3", bitrate_mode="CONSTANT", compression_level=level)
+        else:
+            soundfile.write(file, samples, self.rate, codec, format="WAV")
+        file.seek(0)
+        return soundfile.read(file, len(samples), dtype="float32", fill_value=0)[0]
 
 
 def _recorded(clips: Sequence[np.ndarray], rng: np.random.Generator, synthetic: Callable[[], np.ndarray]) -> np.ndarray:

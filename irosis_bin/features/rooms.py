@@ -15,6 +15,13 @@ def smooth_curve(rng: np.random.Generator, frequencies: np.ndarray, decibels: fl
     return np.interp(frequencies, 700 * np.expm1(grid * np.log1p(frequencies[-1] / 700)), gains)
 
 
+def resonances(rng: np.random.Generator, frequencies: np.ndarray) -> np.ndarray:
+    """Three narrow peaks or dips, as a cheap microphone's housing makes."""
+    centres, sharpness = rng.uniform(250, 0.9 * frequencies[-1], (3, 1)), rng.uniform(2, 8, (3, 1))
+    detuning = sharpness * (frequencies / centres - centres / np.maximum(frequencies, 1))
+    return 10 ** ((rng.uniform(-8, 12, (3, 1)) / (1 + detuning**2)).sum(axis=0) / 20)
+
+
 def band_pass(frequencies: np.ndarray, low: float, high: float, order: float) -> np.ndarray:
     """A Butterworth magnitude."""
     below = (low / np.maximum(frequencies, 1)) ** (2 * order)

@@ -32,11 +32,14 @@ def test_noise_is_added_below_the_speech_whatever_its_own_level(rng, gain):
         def _microphone(self, *_):
             return 1
 
+        def _line(self, samples, _):
+            return samples
+
     samples, ratios = rng.normal(0, 500, 8000).astype(np.float32), []
     degrade = Flat(8000, noises=[rng.normal(0, gain, 3000).astype(np.float32)])
     for _ in range(40):
         share = np.corrcoef(degrade(samples, "noise", rng), samples)[0, 1] ** 2
-        ratios.append(10 * np.log10(share / (1 - share)))
+        ratios += [10 * np.log10(share / (1 - share))] if share < 0.9999 else []  # Some copies get no noise.
     assert -1 < min(ratios) < max(ratios) - 5 < 35
 
 
