@@ -56,6 +56,7 @@ if in_stage 0 "Data"; then
     [ -z "$train" ] || [ "${sets[index]}" = train ] || [ "${sets[index]}" = cohort ] ||
       step find_overlap "$data/train" "$data/${sets[index]}" "$work/overlap/${sets[index]}"
   done
+  [ -z "$cohort" ] || step find_overlap "$data/cohort" "$data/enroll" "$work/overlap/cohort"
 fi
 
 default_system() {
@@ -143,6 +144,7 @@ if [ "$takes" = embeddings ]; then default_system; else published_system; fi
 
 if in_stage 6 "Enrolment"; then
   step enroll_speakers --overlap "${train:+$work/overlap/enroll/overlap}" \
+    --cohort-overlap "${cohort:+$work/overlap/cohort/overlap}" \
     "$scorer" "$cohort_dir" "$data/enroll" "$(table enroll)" "$exp/speakers"
 fi
 

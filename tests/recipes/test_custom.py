@@ -200,11 +200,13 @@ def test_trials_and_a_cohort_of_the_users_own(voices, base, tmp_path):
     )
     sizes = "--seed=1", "--background=6", "--enrolled=0", "--strangers=0", "--recordings=1"
     assert synthesize_voices.main([*sizes, tmp_path / "others"]) == 0
+    shutil.copytree(voices / "enroll/speaker02", tmp_path / "others/train/alias")
     given = "--trials", tmp_path / "trials", "--cohort", tmp_path / "others/train"
     recipe(voices, *FOLDERS, *SMALL, "--system", "jfa", *given, "--work", base, "--exp", tmp_path / "exp", "test")
     assert list(scores(tmp_path / "exp")) == trials
     assert rows(tmp_path / "exp", "decisions")[20:] == [["speaker03/session4/1", "unknown", "0", "no_trials"]]
-    assert len(set((tmp_path / "exp/model/cohort/utt2spk").read_text().split()[1::2])) == 6
+    assert len(set((tmp_path / "exp/model/cohort/utt2spk").read_text().split()[1::2])) == 7
+    assert (tmp_path / "exp/speakers/overlap").read_text() == "alias speaker02\n"
     assert eer(tmp_path / "exp") < 35
 
 
