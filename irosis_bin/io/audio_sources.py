@@ -13,7 +13,7 @@ from typing import BinaryIO
 import soundfile
 
 from irosis_bin.errors import InputError, UnusableAudio
-from irosis_bin.io.converters import SPHERE_HEADER_BYTES, converter_for
+from irosis_bin.io.converters import SPHERE_HEADER_BYTES, converter_for, could_convert
 from irosis_bin.io.streams import is_command, open_file, open_input
 
 MAX_PIPED_BYTES = (1 << 32) - 1  # The most that a WAV header can describe.
@@ -84,8 +84,13 @@ def _has_its_length(stream: BinaryIO, path: str) -> bool:
 def _spooled(source: str | Path | BinaryIO) -> Iterator[BinaryIO]:
     with tempfile.TemporaryFile() as spool:
         if isinstance(source, str | Path):
-            with open_input(source, stdin=subprocess.DEVNULL) as pipe:
-                _copy(pipe, spool)
+            try:
+                with open_input(source, stdin=subprocess.DEVNULL) as pipe:
+                    _copy(pipe, spool)
+            except InputError:
+                if not spool.tell() and could_convert(str(source)):
+                    raise UnusableAudio("damaged or truncated file") from None
+                raise
         else:
             _copy(source, spool)
         _extend_wav_to_end(spool)

@@ -1,6 +1,8 @@
 """The wav.scp commands for the formats that need another program."""
 
+import os
 import shlex
+import shutil
 
 SPHERE_HEADER_BYTES = 1024
 
@@ -11,6 +13,16 @@ def ffmpeg_command(path: str) -> str:
 
 def sph2pipe_command(path: str) -> str:
     return f"sph2pipe -f wav -p {shlex.quote(path)} |"
+
+
+def could_convert(command: str) -> bool:
+    """Whether this is one of the commands above, with its program and its file in place: then the file is at fault."""
+    try:
+        words = shlex.split(command)
+    except ValueError:
+        return False
+    paths = [word for word in words if command in (ffmpeg_command(word), sph2pipe_command(word))]
+    return bool(paths and os.path.isfile(paths[0]) and shutil.which(words[0]))
 
 
 def converter_for(path: str, head: bytes) -> tuple[str, str] | None:

@@ -18,7 +18,7 @@ from irosis_bin.scoring.names import UNKNOWN
 log = logging.getLogger(__name__)
 _DIRECT = re.compile(r"\.(wave?|flac|mp3|og[ag]|opus|sph|nist|aif[fc]?|au|caf|w64|rf64)$", re.IGNORECASE)
 _THROUGH_FFMPEG = re.compile(r"\.(m4[ab]|mp4|aac|wma|webm|mk[av]|mov|amr|3gpp?)$", re.IGNORECASE)
-_HIDDEN = (".", "__MACOSX", "@eaDir")
+_HIDDEN = (".", "__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information")
 
 
 def read_speech_dir(source: str | Path, labelled: bool = False) -> DataDir:
@@ -86,11 +86,9 @@ def _source(path: str) -> str:
         raise InputError(f"{path!r} has a line break or bytes that are not UTF-8 in its name; rename it")
     if not os.path.isfile(path):
         raise InputError(f"{path} is a broken link or no regular file; mend or remove it")
-    command = ffmpeg_command(path) if _THROUGH_FFMPEG.search(path) else None
-    if path.lower().endswith(".sph"):  # Only its header tells whether it is compressed.
-        with open(path, "rb") as stream:
-            converter = converter_for(path, stream.read(SPHERE_HEADER_BYTES))
-        command = converter[1] if converter else None
+    with open(path, "rb") as stream:  # SPHERE may be compressed, and some phones name any format .mp3 or .wav.
+        converter = converter_for(path, stream.read(SPHERE_HEADER_BYTES))
+    command = converter[1] if converter else ffmpeg_command(path) if _THROUGH_FFMPEG.search(path) else None
     if command and not shutil.which(tool := command.partition(" ")[0]):
         raise InputError(f"{path} can only be decoded by {tool}; put {tool} on PATH, or convert the file to WAV")
     return command or path
