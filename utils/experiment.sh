@@ -23,6 +23,10 @@ one_of kernel plain gumi kl l2 bhatt wbhatt
 [[ $false_alarm =~ ^0?\.0*[1-9][0-9]*$|^[1-9][eE]-[1-9]$ ]] ||
   usage_error "--false-alarm must be between 0 and 1 (5% is 0.05), not '$false_alarm'"
 [[ $gaussians$ivector_dim$examples =~ ^[0-9]*$ ]] || usage_error "--gaussians, --ivector-dim and --examples take whole numbers"
+# The programs know their limits, and asking them now spares the wait for their stage.
+[ -z "$gaussians" ] || irosis-train-ubm --gaussians="$gaussians" --help >/dev/null
+[ -z "$ivector_dim" ] || irosis-train-extractor --dim="$ivector_dim" --help >/dev/null
+[ -z "$examples" ] || irosis-plan-examples --count="$examples" --help >/dev/null
 
 work=${work:-$exp}
 data=$work/data

@@ -1,6 +1,8 @@
 """What every executable shares: Kaldi's option syntax, --config, --help, logging and exit codes."""
 
 import argparse
+import atexit
+import gc
 import logging
 import os
 import re
@@ -9,6 +11,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 from irosis_bin.errors import InputError, NothingProcessed
+from irosis_bin.limits import MAX_NUMBER
 
 Arguments = argparse.Namespace
 
@@ -19,16 +22,18 @@ def boolean(text: str) -> bool:
     return text.lower() == "true"
 
 
-def count(text: str) -> int:
-    if int(text) < 0:
-        raise argparse.ArgumentTypeError(f"{text} is negative")
-    return int(text)
+def up_to(limit: int, least: int = 0) -> Callable[[str], int]:
+    def number(text: str) -> int:
+        if int(text) < least:
+            raise argparse.ArgumentTypeError(f"{text} is not at least {least}" if least else f"{text} is negative")
+        if int(text) > limit:
+            raise argparse.ArgumentTypeError(f"{text} is past the limit of {limit}")
+        return int(text)
+
+    return number
 
 
-def size(text: str) -> int:
-    if int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text} is not at least 1")
-    return int(text)
+count, size = up_to(MAX_NUMBER), up_to(MAX_NUMBER, least=1)
 
 
 def share(text: str) -> float:
@@ -119,6 +124,7 @@ class Program(argparse.ArgumentParser):
 
         def entry(words: Sequence[str] | None = None) -> int:
             words = sys.argv[1:] if words is None else [str(word) for word in words]
+            atexit.register(gc.freeze)  # Python's last collections would take a quarter of a short job's time.
             logging.addLevelName(logging.INFO, "")
             logging.addLevelName(logging.WARNING, "warning: ")  # Steps show such lines of a job's log on the terminal.
             logging.basicConfig(format=f"{self.prog}: %(levelname)s%(message)s", force=True)
@@ -131,6 +137,10 @@ class Program(argparse.ArgumentParser):
                 return 141
             except KeyboardInterrupt:
                 return 130
+            except MemoryError as error:
+                remedy = "use smaller sizes, fewer jobs or a larger machine"
+                print(f"{self.prog}: error: out of memory ({str(error) or 'no room left'}); {remedy}", file=sys.stderr)
+                return 255
             except (InputError, OSError) as error:
                 print(f"{self.prog}: error: {error}", file=sys.stderr)
                 return 1 if isinstance(error, NothingProcessed) else 255

@@ -10,12 +10,13 @@ Example:
 import logging
 from pathlib import Path
 
-from irosis_bin.cli._program import Arguments, Program, size
+from irosis_bin.cli._program import Arguments, Program, size, up_to
+from irosis_bin.limits import MAX_COMPARED
 from irosis_bin.scoring.names import NORMS, TOP
 
 program = Program(__doc__)
-program.option("--models", "cohort models, at most; one for each session", 400)
-program.option("--impostors", "impostor recordings, at most", 600)
+program.option("--models", "cohort models, at most; one for each session", 400, type=up_to(MAX_COMPARED))
+program.option("--impostors", "impostor recordings, at most", 600, type=up_to(MAX_COMPARED))
 program.option("--recordings-per-model", "recordings of a session that make its model, at most", 5, type=size)
 program.option("--seen", "a vector back end was trained on these speakers, so correct its thresholds", True)
 program.option("--utt2sess", "sessions; without it each recording is its own", metavar="FILE")

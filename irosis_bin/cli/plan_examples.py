@@ -6,10 +6,11 @@ Example:
 
 import logging
 
-from irosis_bin.cli._program import Arguments, Program
+from irosis_bin.cli._program import Arguments, Program, up_to
+from irosis_bin.limits import MAX_EXAMPLES
 
 program = Program(__doc__)
-program.option("--count", "number of examples; 0 chooses from the amount of speech", 0)
+program.option("--count", "number of examples; 0 chooses from the amount of speech", 0, type=up_to(MAX_EXAMPLES))
 program.option("--utt2sess", "sessions; without it each recording is its own", metavar="FILE")
 program.argument("vad", "table of the background's speech marks")
 program.argument("utt2spk", "the background's utterances, with their speakers")

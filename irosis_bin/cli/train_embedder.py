@@ -7,10 +7,16 @@ Example:
 """
 
 from irosis_bin.cli._ensemble import example_arguments, open_examples
-from irosis_bin.cli._program import Arguments, Program
+from irosis_bin.cli._program import Arguments, Program, up_to
+from irosis_bin.limits import MAX_GAUSSIANS
 
 program = Program(__doc__)
-program.option("--gaussians", "of the largest GMM, the others having half; 0 chooses from the number of examples", 0)
+program.option(
+    "--gaussians",
+    "of the largest GMM, the others having half; 0 chooses from the number of examples",
+    0,
+    type=up_to(MAX_GAUSSIANS),
+)
 example_arguments(program)
 program.argument("embedder", "embedder to write")
 program.argument("backend", "uncalibrated back end to write")

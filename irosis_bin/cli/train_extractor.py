@@ -8,10 +8,11 @@ import logging
 
 from irosis_bin.cli._em import run_em
 from irosis_bin.cli._factors import mean_count, trainer_arguments
-from irosis_bin.cli._program import Arguments, Program
+from irosis_bin.cli._program import Arguments, Program, up_to
+from irosis_bin.limits import MAX_RANK
 
 program = Program(__doc__)
-program.option("--dim", "size of an i-vector; 0 chooses from the number of utterances", 0)
+program.option("--dim", "size of an i-vector; 0 chooses from the number of utterances", 0, type=up_to(MAX_RANK))
 trainer_arguments(program, iterations=5, labelled=False)
 
 

@@ -5,10 +5,11 @@ Example:
 """
 
 from irosis_bin.cli._factors import FactorTrainer, trainer_arguments
-from irosis_bin.cli._program import Arguments, Program, positive
+from irosis_bin.cli._program import Arguments, Program, positive, up_to
+from irosis_bin.limits import MAX_RANK
 
 program = Program(__doc__)
-program.option("--rank", "number of eigenchannels; 0 chooses from the number of recordings", 0)
+program.option("--rank", "number of eigenchannels; 0 chooses from the number of recordings", 0, type=up_to(MAX_RANK))
 program.option("--relevance", "sets D", 4.0, type=positive)
 trainer_arguments(program)
 

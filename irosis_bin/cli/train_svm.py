@@ -9,15 +9,18 @@ Example:
 import logging
 
 from irosis_bin.cli._factors import adaptation, adaptation_options
-from irosis_bin.cli._program import Arguments, Program, positive, share, size
+from irosis_bin.cli._program import Arguments, Program, positive, share, up_to
 from irosis_bin.errors import InputError
+from irosis_bin.limits import MAX_COMPARED
 
 program = Program(__doc__)
 adaptation_options(program, relevance=2.0)
 program.option("--kernel", "the kernel", "gumi", choices=("plain", "gumi", "kl", "l2", "bhatt", "wbhatt"))
 program.option("--nap-rank", "nuisance directions to remove, at most", 40)
 program.option("--same-length", "scale all supervectors to one length, which the report does not", True)
-program.option("--negatives", "background recordings to train against, at most", 1000, type=size)
+program.option(
+    "--negatives", "background recordings to train against, at most", 1000, type=up_to(MAX_COMPARED, least=1)
+)
 program.option("--held-out", "share of speakers kept out of the negatives, to set thresholds on", 0.25, type=share)
 program.option("--cost", "the SVM's C, for a kernel scaled to unit spread", 100.0, type=positive)
 program.option("--utt2sess", "spread the choice of recordings over these sessions", metavar="FILE")

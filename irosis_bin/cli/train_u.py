@@ -7,11 +7,12 @@ Example:
 """
 
 from irosis_bin.cli._factors import FactorTrainer, trainer_arguments
-from irosis_bin.cli._program import Arguments, Program
+from irosis_bin.cli._program import Arguments, Program, up_to
+from irosis_bin.limits import MAX_RANK
 
 program = Program(__doc__)
 program.option("--factors", "the matrices trained so far", metavar="FILE", required=True)
-program.option("--rank", "number of eigenchannels; 0 chooses from the number of recordings", 0)
+program.option("--rank", "number of eigenchannels; 0 chooses from the number of recordings", 0, type=up_to(MAX_RANK))
 trainer_arguments(program)
 
 

@@ -7,11 +7,12 @@ Example:
 import logging
 
 from irosis_bin.cli._em import em_options
-from irosis_bin.cli._program import Arguments, Program
+from irosis_bin.cli._program import Arguments, Program, up_to
 from irosis_bin.cli._ubm import Frames, ubm_arguments
+from irosis_bin.limits import MAX_GAUSSIANS
 
 program = Program(__doc__)
-program.option("--gaussians", "number of components; 0 chooses from the amount of speech", 0)
+program.option("--gaussians", "number of components; 0 chooses from the amount of speech", 0, type=up_to(MAX_GAUSSIANS))
 em_options(program, 20)
 ubm_arguments(program)
 

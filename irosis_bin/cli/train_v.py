@@ -5,10 +5,11 @@ Example:
 """
 
 from irosis_bin.cli._factors import FactorTrainer, trainer_arguments
-from irosis_bin.cli._program import Arguments, Program
+from irosis_bin.cli._program import Arguments, Program, up_to
+from irosis_bin.limits import MAX_RANK
 
 program = Program(__doc__)
-program.option("--rank", "number of eigenvoices; 0 takes a fifth of the speakers, up to 300", 0)
+program.option("--rank", "number of eigenvoices; 0 takes a fifth of the speakers, up to 300", 0, type=up_to(MAX_RANK))
 trainer_arguments(program)
 
 

@@ -40,6 +40,9 @@ class Stream:
     centres: np.ndarray
     suppression: Suppression
 
+    def is_sound(self) -> bool:
+        return self.centres.shape == (CONDITIONS, self.pooling.dim) == (CONDITIONS, self.suppression.directions.columns)
+
 
 @dataclass(frozen=True)
 class Embedder:
@@ -47,6 +50,9 @@ class Embedder:
 
     streams: tuple[Stream, ...]
     detector: np.ndarray
+
+    def is_sound(self) -> bool:
+        return self.detector.shape == (1 + self.streams[0].pooling.dim, CONDITIONS)
 
     def __call__(self, recordings: Sequence[np.ndarray]) -> np.ndarray:
         """One embedding for each recording's frames."""

@@ -21,6 +21,7 @@ BANDS, PITCHES = 40, 32
 FEATURES = f"FBANK{BANDS}+PITCH{PITCHES}"
 LAYERS = ((5, 3, 256), (3, 1, 256), (1, 1, 256), (1, 1, 512))  # Context, stride, width.
 CHUNK_FRAMES, CHUNKS = 120, 64
+LEAST_FRAMES = 20  # A shorter recording is repeated, to fill the layers' contexts.
 INPUT_SCALE = 0.4
 RELEVANCE = 2
 
@@ -45,6 +46,18 @@ class NetworkPooling:
     input_mean: np.ndarray
     output_scale: np.ndarray
 
+    def is_sound(self) -> bool:
+        frames, width = LEAST_FRAMES, BANDS + PITCHES
+        for layer in self.layers:
+            if len(layer.weights) != layer.context * width or max(layer.context, layer.stride) > frames:
+                return False
+            frames, width = (frames - layer.context) // layer.stride + 1, layer.weights.shape[1]
+        return self.input_mean.shape == (BANDS + PITCHES,) and self.output_scale.shape == (2 * width,)
+
+    @property
+    def dim(self) -> int:
+        return len(self.output_scale)
+
     @cached_property
     def _layers(self) -> tuple[Layer, ...]:
         return tuple(replace(layer, weights=layer.weights.astype(np.float32)) for layer in self.layers)
@@ -52,7 +65,7 @@ class NetworkPooling:
     def __call__(self, recordings: Sequence[np.ndarray]) -> np.ndarray:
         rows = []
         for frames in recordings:
-            inputs = _repeated(levelled(frames, self.keep_spectrum), 20)
+            inputs = _repeated(levelled(frames, self.keep_spectrum), LEAST_FRAMES)
             rows.append(forward(self._layers, (INPUT_SCALE * (inputs - self.input_mean))[None]).pooled[0])
         return np.stack(rows) * self.output_scale
 
@@ -95,6 +108,9 @@ class View:
     orders: int
     with_pitch: bool
 
+    def is_sound(self) -> bool:
+        return self.first_band >= 0 and 0 < self.cepstra <= BANDS - self.first_band and self.orders in (1, 2)
+
     def __call__(self, frames: np.ndarray) -> np.ndarray:
         transform = dct_matrix(BANDS - self.first_band, range(self.cepstra)).astype(frames.dtype)
         cepstra = frames[:, self.first_band : BANDS] @ transform
@@ -119,6 +135,13 @@ class GmmPooling:
     gmm: DiagonalGmm
     view: View
 
+    def is_sound(self) -> bool:
+        return self.gmm.means.shape[1] == self.view.cepstra * (1 + self.view.orders) + 2 * self.view.with_pitch
+
+    @property
+    def dim(self) -> int:
+        return self.gmm.means.size
+
     def __call__(self, recordings: Sequence[np.ndarray]) -> np.ndarray:
         statistics = self.gmm.statistics([self.view(frames) for frames in recordings])
         scaled = statistics[:, :, 1:] / np.sqrt(statistics[:, :, :1] + RELEVANCE)
@@ -130,6 +153,7 @@ def train_gmm_pooling(examples: Sequence[np.ndarray], view: View, gaussians: int
     stride = max(1, len(sample) // (3 * gaussians))
     frames = np.concatenate([view(each)[::stride].copy() for each in sample])
     frames = frames[np.random.default_rng(0).permutation(len(frames))]
+    ubm.check_size(frames, gaussians)
     gmm = ubm.kmeans_start(frames, gaussians)
     for remaining in reversed(range(14)):
         gmm = ubm.update(gmm, ubm.accumulate(gmm, ubm.frames_for_iteration(frames, gmm, remaining)))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
+from typing import Annotated
 
 import numpy as np
 
@@ -30,9 +31,15 @@ class EnsembleScorer:
     cohorts: tuple[Quantised, ...]
     shift: np.ndarray
     fusion: Fusion
-    strangers: np.ndarray
+    strangers: Annotated[np.ndarray, "with NaN"]
     test_seconds: tuple[float, float] = (1, 20)
     enrolment_seconds: tuple[float, float] = (2, 40)
+
+    def is_sound(self) -> bool:
+        terms = 2 * (CONDITIONS + 2) + CONDITIONS * len(self.cohorts)
+        calibrated = len(self.fusion.weights) == terms and self.strangers.ndim == 2 and self.strangers.size > 0
+        fits = self.shift.shape == (self.columns[-1].stop,) and min(self.test_seconds + self.enrolment_seconds) > 0
+        return fits and (calibrated or not len(self.fusion.weights))
 
     @classmethod
     def uncalibrated(cls, cohorts: tuple[Quantised, ...]) -> "EnsembleScorer":

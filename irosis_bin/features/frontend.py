@@ -18,6 +18,7 @@ from irosis_bin.features.postprocess import Step
 from irosis_bin.features.spectra import dct
 from irosis_bin.features.tapers import TAPERS
 from irosis_bin.features.vad import detect_speech, frame_powers
+from irosis_bin.limits import MAX_MARGIN
 from irosis_bin.parallel import ordered_map
 
 TIME_FILTERS = ("D", "DD", "RASTA")
@@ -35,6 +36,10 @@ class FrontEnd:
     sample_rate: int
     rotations: tuple[Pca, ...] = ()
     margin: int = 0
+
+    def is_sound(self) -> bool:
+        kept = [(self.streams[index].dim_after(position),) for index, position in self._pca_steps.items()]
+        return [pca.axes.shape[1:] for pca in self.rotations] in ([], kept) and 0 <= self.margin <= MAX_MARGIN
 
     def __post_init__(self) -> None:
         check_rate(self.sample_rate)
@@ -174,4 +179,6 @@ def _apply(step: Step, features: np.ndarray, speech: np.ndarray, pca: Pca | None
         case "DCT":
             return dct(features, step.size)
     assert pca is not None
+    if len(pca.mean) != features.shape[1]:  # A wide kind's width is known only now.
+        raise InputError("the front end's PCA does not fit its features; train the front end again")
     return pca.apply(features)

@@ -14,6 +14,9 @@ class Pca:
     mean: np.ndarray
     axes: np.ndarray
 
+    def is_sound(self) -> bool:
+        return self.mean.shape == self.axes.shape[:1]
+
     def apply(self, features: np.ndarray) -> np.ndarray:
         return (features - self.mean.astype(features.dtype)) @ self.axes.astype(features.dtype)
 

@@ -3,12 +3,14 @@
 import io
 import re
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from urllib.parse import quote, unquote
 
 from irosis_bin.errors import InputError
 from irosis_bin.io.atomic import write_text
 from irosis_bin.io.streams import open_input
+from irosis_bin.limits import MAX_LINE_BYTES
 
 Complain = Callable[[str], None]  # Told of each faulty line: reading stops at the first, validation collects them.
 
@@ -22,9 +24,11 @@ def read_lines(path: str | Path) -> Iterator[tuple[int, str]]:
     with open_input(path) as stream:
         text = io.TextIOWrapper(stream, encoding="utf-8-sig")
         try:
-            for number, line in enumerate(text, 1):
+            for number, line in enumerate(iter(partial(text.readline, MAX_LINE_BYTES), ""), 1):
                 if "\0" in line:
                     raise UnicodeError
+                if len(line) == MAX_LINE_BYTES:
+                    raise InputError(f"{path}:{number}: the line is past the limit of 64 MiB; give one record a line")
                 if line := line.strip():
                     yield number, line
         except UnicodeError:

@@ -1,10 +1,15 @@
-"""Models on disk: a dataclass of arrays as one .npz file, never pickled, that knows what it was trained on."""
+"""Models on disk: a dataclass of arrays as one .npz file, never pickled, that knows what it was trained on.
+
+A file may come from anybody, so each field is checked against its annotation, and each dataclass that has an `is_sound`
+method is asked whether its fields fit together.
+"""
 
 import dataclasses
 import hashlib
 import json
 import math
 import tokenize
+import types
 import typing
 import zipfile
 import zlib
@@ -20,7 +25,7 @@ from irosis_bin.io.atomic import atomic_file
 FORMAT_VERSION = 1
 Model = TypeVar("Model", covariant=True)
 _BAD_ARCHIVE = zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError
-_BAD_HEADER = KeyError, TypeError, ValueError, SyntaxError, tokenize.TokenError
+_BAD_HEADER = LookupError, ArithmeticError, TypeError, ValueError, SyntaxError, tokenize.TokenError
 
 
 @dataclasses.dataclass(frozen=True)
@@ -48,13 +53,15 @@ def load_model(path: str | Path, *kinds: type[Model], origin: str | None = None)
     """Load a model of one of these classes. With `origin`, refuse one that was made for other data."""
     try:
         with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > Path(path).stat().st_size:
+                raise ValueError("it claims more data than the file holds")
             header = json.loads(_read_array(archive, "header").tobytes())
             if header["format"] > FORMAT_VERSION:
                 raise InputError(f"{path} has format version {header['format']}; upgrade IROSIS to open it")
             kind, wanted = header["model"]["class"], [kind.__name__ for kind in kinds]
             if kind not in wanted:
                 raise InputError(f"{path} holds a {kind} model; give one of: {', '.join(wanted)}")
-            model = _build(header["model"], archive, _classes_within(kinds))
+            model = _build(header["model"], "model", archive, _classes_within(kinds))
             made_for, fingerprint = header["origin"], header["fingerprint"]
     except (FileNotFoundError, PermissionError):
         raise
@@ -82,15 +89,41 @@ def _flatten(value: Any, name: str, arrays: dict[str, Any]) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
-def _build(tree: Any, archive: zipfile.ZipFile, classes: dict[str, type]) -> Any:
+def _build(tree: Any, name: str, archive: zipfile.ZipFile, classes: dict[str, type]) -> Any:
     if isinstance(tree, list):
-        return tuple(_build(item, archive, classes) for item in tree)
+        return tuple(_build(item, f"{name}.{index}", archive, classes) for index, item in enumerate(tree))
     if not isinstance(tree, dict):
         return tree
     if "array" in tree:
-        return _read_array(archive, tree["array"])
-    fields = {name: _build(value, archive, classes) for name, value in dict(tree["fields"]).items()}
-    return classes[tree["class"]](**fields)
+        return _read_array(archive, name)
+    kind = classes[tree["class"]]
+    hints, fields = typing.get_type_hints(kind, include_extras=True), {}
+    for field, value in dict(tree["fields"]).items():
+        hint, fields[field] = hints[field], _build(value, f"{name}.{field}", archive, classes)
+        if not _conforms(fields[field], hint):
+            raise ValueError(f"{name}.{field} is of the wrong type, or not finite")
+    model = kind(**fields)
+    if hasattr(model, "is_sound") and not model.is_sound():
+        raise ValueError(f"the shapes and values of its {kind.__name__} do not fit together")
+    return model
+
+
+def _conforms(value: Any, hint: Any) -> bool:
+    form, parts = typing.get_origin(hint), typing.get_args(hint)
+    if form is types.UnionType:
+        return any(_conforms(value, part) for part in parts)
+    if form is tuple:
+        if not isinstance(value, tuple):
+            return False
+        parts = parts[:1] * len(value) if parts[-1] is ... else parts
+        return len(value) == len(parts) and all(map(_conforms, value, parts))
+    if isinstance(value, np.ndarray):
+        if value.dtype.kind not in "fiu" or not value.ndim:
+            return False
+        return parts == (np.ndarray, "with NaN") or (hint is np.ndarray and bool(np.isfinite(value).all()))
+    if hint is float:
+        return isinstance(value, int | float) and math.isfinite(value)
+    return type(value) is hint
 
 
 def _classes_within(hints: Iterable[Any]) -> dict[str, type]:
@@ -111,7 +144,7 @@ def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
     with archive.open(name + ".npy") as member:
         np.lib.format.read_magic(member)
         shape, _, dtype = np.lib.format.read_array_header_1_0(member)
-        if math.prod(shape) * dtype.itemsize > Path(str(archive.filename)).stat().st_size:
+        if math.prod(shape) * dtype.itemsize > archive.getinfo(name + ".npy").file_size:
             raise ValueError(f"{name} claims more data than the file holds")
         member.seek(0)
         array = np.lib.format.read_array(member, allow_pickle=False)

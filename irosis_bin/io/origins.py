@@ -26,7 +26,7 @@ def read_origin(archive: str) -> str | None:
     try:
         record = json.loads(_sidecar(archive).read_bytes())
         return str(record["origin"]) if record["archive"] == _signature(archive) else None
-    except (ValueError, KeyError, TypeError) as error:
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise InputError(f"{_sidecar(archive)} is damaged; delete it, or make the archive again") from error
 
 

@@ -134,7 +134,7 @@ def _repeated_keys(scores: Scores) -> np.ndarray:
 
 def _is_sound(scores: Scores) -> bool:
     values, pairs, shape = scores.values, scores.pairs, (len(scores.speakers), len(scores.utterances))
-    if not (isinstance(values, np.ndarray) and values.dtype.kind == "f" and values.size and np.isfinite(values).all()):
+    if values.dtype.kind != "f" or not values.size:
         return False
     if pairs is None:
         return values.shape == shape

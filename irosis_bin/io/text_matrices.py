@@ -5,8 +5,7 @@ from typing import BinaryIO
 import numpy as np
 
 from irosis_bin.errors import InputError
-
-MAX_LINE_BYTES = 1 << 26
+from irosis_bin.limits import MAX_LINE_BYTES
 
 
 def read_text(stream: BinaryIO) -> np.ndarray:

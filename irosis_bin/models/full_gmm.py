@@ -22,6 +22,11 @@ class FullGmm:
     top: int
     min_posterior: float
 
+    def is_sound(self) -> bool:
+        fits = self.covariances.shape == (*self.means.shape, self.means.shape[1]) and self.top > 0
+        np.linalg.cholesky(self.covariances.astype(np.float64))  # Raises ValueError unless they are positive definite.
+        return fits and self.diagonal.is_sound()
+
     @cached_property
     def diagonal(self) -> DiagonalGmm:
         return DiagonalGmm(self.weights, self.means, np.einsum("cii->ci", self.covariances))

@@ -49,6 +49,10 @@ class DiagonalGmm:
     means: np.ndarray
     variances: np.ndarray
 
+    def is_sound(self) -> bool:
+        fits = self.variances.shape == self.means.shape == (*self.weights.shape, self.means.shape[1])
+        return fits and self.weights.min() > 0 and self.variances.min() > 0
+
     @cached_property
     def centre(self) -> np.ndarray:
         """Frames are taken about this point, so that squares of large features do not cancel in float32."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from irosis_bin.models.labelled import LabelledVectors, group_sums
 from irosis_bin.models.plda import (
+    Plda,
     PldaSettings,
     SpeakerSpace,
     SpeakerStatistics,
@@ -70,6 +71,9 @@ class HeavyPlda:
     space: SpeakerSpace
     enroll_correlation: float
     freedom: float
+
+    def is_sound(self) -> bool:
+        return Plda(self.projection, self.space, self.enroll_correlation).is_sound() and self.freedom > 0
 
     @property
     def dim(self) -> int:

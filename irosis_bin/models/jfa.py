@@ -49,6 +49,9 @@ class Jfa:
     channels: Subspace
     diagonal: np.ndarray
 
+    def is_sound(self) -> bool:
+        return self.voices.basis.shape[1:] == self.channels.basis.shape[1:] == self.diagonal.shape
+
     @classmethod
     def empty(cls, like: np.ndarray) -> "Jfa":
         nothing = Subspace(np.zeros((0, *like.shape), like.dtype))
@@ -112,8 +115,10 @@ class Jfa:
         return offsets
 
     def enroll(self, speakers: Iterable[Sequence[np.ndarray]], method: str) -> np.ndarray:
-        methods = {"joint": self.joint, "two-step": self.two_step, "gauss-seidel": self.gauss_seidel}
-        return methods[method](SpeakerStatistics.load(speakers))
+        return ENROLMENTS[method](self, SpeakerStatistics.load(speakers))
+
+
+ENROLMENTS = {"joint": Jfa.joint, "two-step": Jfa.two_step, "gauss-seidel": Jfa.gauss_seidel}
 
 
 def _shift(subspace: Subspace, covariances: np.ndarray, residuals: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from irosis_bin.models.gmm import DiagonalGmm, softmax, split_statistics
-from irosis_bin.models.jfa import Jfa
+from irosis_bin.models.jfa import ENROLMENTS, Jfa
 from irosis_bin.models.linalg import slices
 
 
@@ -17,6 +17,9 @@ class StatisticsScorer:
     jfa: Jfa
     enrolment: str
     scoring: str
+
+    def is_sound(self) -> bool:
+        return self.enrolment in ENROLMENTS and self.scoring in ("linear", "nox", "intx", "pointx", "ubmx")
 
     def enroll(self, speakers: Mapping[str, Sequence[np.ndarray]]) -> np.ndarray:
         return self.jfa.enroll(speakers.values(), self.enrolment).reshape(len(speakers), -1)
@@ -56,6 +59,9 @@ class FrameScorer:
     jfa: Jfa
     enrolment: str
     top: int
+
+    def is_sound(self) -> bool:
+        return self.enrolment in ENROLMENTS and self.jfa.diagonal.shape == self.ubm.means.shape and self.top > 0
 
     def enroll(self, speakers: Mapping[str, Sequence[np.ndarray]]) -> np.ndarray:
         statistics = [list(self.ubm.statistics(recordings)) for recordings in speakers.values()]

@@ -18,6 +18,9 @@ class Kernel:
     scales: np.ndarray
     weights: np.ndarray | None = None
 
+    def is_sound(self) -> bool:
+        return self.weights is None or self.weights.shape == self.scales.shape[:1]
+
     @classmethod
     def named(cls, name: str, ubm: DiagonalGmm) -> "Kernel":
         ones = np.ones_like(ubm.means)

@@ -16,6 +16,10 @@ class Layer:
     context: int
     stride: int
 
+    def is_sound(self) -> bool:
+        """`windows` reads memory by these numbers, unchecked."""
+        return min(self.context, self.stride) > 0 and self.weights.shape == (len(self.weights), *self.biases.shape)
+
     def windows(self, inputs: np.ndarray) -> np.ndarray:
         """(B, T, in) to one row for each output frame, (B * T', context * in)."""
         inputs = np.ascontiguousarray(inputs)

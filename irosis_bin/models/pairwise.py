@@ -18,6 +18,10 @@ class Pairwise:
     scale: float
     correction: Quadratic
 
+    def is_sound(self) -> bool:
+        form, shape = self.correction, self.plda.space.basis.shape
+        return form.cross.shape == form.square.shape == form.linear.shape * 2 == shape
+
     @property
     def dim(self) -> int:
         return self.plda.dim

@@ -45,6 +45,9 @@ class SpeakerSpace:
     basis: np.ndarray
     between: np.ndarray
 
+    def is_sound(self) -> bool:
+        return self.basis.shape == self.mean.shape * 2 == self.between.shape * 2 and self.between.min() >= 0
+
     def coordinates(self, vectors: np.ndarray) -> np.ndarray:
         return (vectors - self.mean.astype(vectors.dtype)) @ self.basis.astype(vectors.dtype)
 
@@ -75,6 +78,9 @@ class Plda:
     projection: Projection
     space: SpeakerSpace
     enroll_correlation: float
+
+    def is_sound(self) -> bool:
+        return self.space.mean.shape == self.projection.matrix.shape[1:] and 0 <= self.enroll_correlation <= 1
 
     @property
     def dim(self) -> int:

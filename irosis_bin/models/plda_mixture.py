@@ -8,7 +8,7 @@ import numpy as np
 
 from irosis_bin.errors import InputError
 from irosis_bin.models.labelled import LabelledVectors
-from irosis_bin.models.plda import PldaSettings, SpeakerSpace, averages_and_counts, train_space
+from irosis_bin.models.plda import Plda, PldaSettings, SpeakerSpace, averages_and_counts, train_space
 from irosis_bin.models.projection import Projection, Vectors, checked_rows, train_projection
 
 
@@ -21,6 +21,10 @@ class PldaMixture:
     log_priors: np.ndarray
     enroll_correlation: float
     same_gender: bool
+
+    def is_sound(self) -> bool:
+        parts = [Plda(self.projection, space, self.enroll_correlation).is_sound() for space in self.spaces]
+        return min(parts) and self.log_priors.shape == (len(parts),)
 
     @property
     def dim(self) -> int:

@@ -40,6 +40,9 @@ class Projection:
     matrix: np.ndarray
     normalise: bool
 
+    def is_sound(self) -> bool:
+        return self.matrix.size > 0 and self.matrix.ndim == 2 and self.mean.shape == self.matrix.shape[:1]
+
     def __call__(self, vectors: Vectors, name: str = "a vector") -> np.ndarray:
         """(n, output), in the vectors' precision."""
         for vector in vectors:

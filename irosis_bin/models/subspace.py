@@ -11,6 +11,7 @@ from typing import TypeVar
 import numpy as np
 
 from irosis_bin.errors import InputError
+from irosis_bin.limits import MAX_GRAM_VALUES, MAX_RANK
 from irosis_bin.models.gmm import split_statistics
 from irosis_bin.models.linalg import gaussian_posteriors, pack, packed_size, slices, solve_packed, unpack
 from irosis_bin.parallel import ordered_map, run_all
@@ -18,7 +19,6 @@ from irosis_bin.parallel import ordered_map, run_all
 Block = TypeVar("Block")
 Items = tuple[np.ndarray, np.ndarray]
 
-MAX_RANK = 2000
 PENDING_BYTES = 1 << 28  # Items wait until there are this many bytes of them, to be added in one large product.
 
 
@@ -27,6 +27,9 @@ class Subspace:
     """`basis` is (R, C, d). Rank 0 stands for a matrix that is not there."""
 
     basis: np.ndarray
+
+    def is_sound(self) -> bool:
+        return self.basis.ndim == 3 and self.rank <= MAX_RANK
 
     @property
     def rank(self) -> int:
@@ -39,6 +42,7 @@ class Subspace:
     @cached_property
     def grams(self) -> np.ndarray:
         """(C, packed): each component's W_c' W_c."""
+        _check_gram_size(*self.basis.shape[:2])
         grams = np.empty((self.basis.shape[1], packed_size(self.rank)), self.basis.dtype)
         places = pack(np.arange(self.rank**2).reshape(self.rank, self.rank))
 
@@ -85,10 +89,17 @@ class SubspaceAccumulator:
     frames: float
 
 
+def _check_gram_size(rank: int, components: int) -> None:
+    if (values := components * packed_size(rank)) > MAX_GRAM_VALUES:
+        raise InputError(
+            f"rank {rank} with {components} Gaussians needs {values / 2**28:.1f} GiB of Gram matrices, past the limit "
+            f"of {MAX_GRAM_VALUES >> 28} GiB; lower one of the two"
+        )
+
+
 def random_subspace(rank: int, like: np.ndarray, mean_count: float) -> Subspace:
     """A start for means `like` (C, d), so small that W' N W is near the identity for an item of average length."""
-    if rank > MAX_RANK:
-        raise InputError(f"rank {rank} is past the limit of {MAX_RANK}; ask for a smaller one")
+    _check_gram_size(rank, len(like))
     basis = np.random.default_rng(rank).standard_normal((rank, *like.shape), np.float32).astype(like.dtype, copy=False)
     basis /= np.sqrt(mean_count * like.size)
     return Subspace(basis)

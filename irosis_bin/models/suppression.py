@@ -14,6 +14,9 @@ class Suppression:
     directions: Quantised
     shares: np.ndarray
 
+    def is_sound(self) -> bool:
+        return self.shares.shape == self.directions.codes.shape[:1]
+
     def __call__(self, vectors: np.ndarray) -> np.ndarray:
         directions = self.directions.values
         return vectors - (vectors @ directions.T * self.shares) @ directions

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from irosis_bin.errors import InputError
-from irosis_bin.models.jfa import Jfa
+from irosis_bin.models.jfa import ENROLMENTS, Jfa
 from irosis_bin.models.kernels import Kernel, nuisance_directions, project_out
 from irosis_bin.models.linalg import slices
 from irosis_bin.parallel import ordered_map
@@ -26,6 +26,10 @@ class SupervectorMap:
     kernel: Kernel
     nuisance: np.ndarray
     same_length: bool = False
+
+    def is_sound(self) -> bool:
+        fits = self.kernel.scales.shape == self.jfa.diagonal.shape
+        return fits and self.nuisance.shape[1:] == (self.jfa.diagonal.size,) and self.enrolment in ENROLMENTS
 
     def __call__(self, recordings: Sequence[np.ndarray]) -> np.ndarray:
         offsets = self.jfa.enroll(([each] for each in recordings), self.enrolment)
@@ -47,6 +51,10 @@ class SupervectorSvm:
     negative_speakers: tuple[str, ...]
     gram: np.ndarray
     cost: float
+
+    def is_sound(self) -> bool:
+        count, dim = len(self.negative_speakers), self.inputs.jfa.diagonal.size
+        return self.negatives.shape == (count, dim) and self.gram.shape == (count, count) and self.cost > 0
 
     def enroll(self, speakers: Mapping[str, Sequence[np.ndarray]]) -> np.ndarray:
         groups = [list(recordings) for recordings in speakers.values()]

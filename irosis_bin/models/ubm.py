@@ -17,7 +17,6 @@ from irosis_bin.parallel import ordered_map
 
 Ubm = TypeVar("Ubm", DiagonalGmm, FullGmm)
 
-MAX_GAUSSIANS = 16384
 MIN_FRAMES_PER_GAUSSIAN = 10
 VARIANCE_FLOOR = 1e-3  # Of the global variance.
 
@@ -48,8 +47,6 @@ def sample_frames(
 
 
 def check_size(frames: np.ndarray, gaussians: int) -> None:
-    if gaussians > MAX_GAUSSIANS:
-        raise InputError(f"{gaussians} Gaussians are past the limit of {MAX_GAUSSIANS}; ask for fewer")
     if len(frames) < MIN_FRAMES_PER_GAUSSIAN * gaussians:
         raise InputError(
             f"{gaussians} Gaussians need at least {MIN_FRAMES_PER_GAUSSIAN * gaussians} frames of speech, and there "

@@ -26,6 +26,9 @@ class Fusion:
     weights: np.ndarray
     offset: float = 0.0
 
+    def is_sound(self) -> bool:
+        return self.weights.ndim == 1
+
     def apply(self, systems: Sequence[Scores]) -> Scores:
         """The systems must score the same pairs, in any order; the result is laid out like the first."""
         if len(systems) != len(self.weights):

@@ -41,6 +41,11 @@ def input_shape(backend: AnyBackend) -> Shape:
     return (backend.dim,)
 
 
+def probe(backend: AnyBackend) -> np.ndarray:
+    """A recording to try speaker models on: rows of another size raise ValueError when they score it."""
+    return np.ones([size or 1 for size in input_shape(backend)], np.float32)
+
+
 def open_recordings(rspecifier: str, backend: Stored[AnyBackend]) -> Collection:
     return Collection(rspecifier, backend.origin, input_shape(backend.model))
 
@@ -48,10 +53,9 @@ def open_recordings(rspecifier: str, backend: Stored[AnyBackend]) -> Collection:
 def read_models(rspecifier: str, backend: Stored[AnyBackend]) -> tuple[tuple[str, ...], np.ndarray]:
     """Speakers and their rows. Only this back end's own label proves that it can read them."""
     models = {key: checked(row, (None,), key, rspecifier) for key, row in read_table(rspecifier, backend.label)}
-    probe = np.ones([size or 1 for size in input_shape(backend.model)], np.float32)
     try:
         rows = np.stack(list(models.values()))
-        backend.model.score(rows[:1], [probe])  # A pipe or a copy has no label, but rows of another size fail here.
+        backend.model.score(rows[:1], [probe(backend.model)])  # A pipe or a copy has no label.
     except ValueError as error:
         raise InputError(
             f"{rspecifier} does not hold this back end's speaker models; make them with irosis-enroll-speakers"

@@ -60,9 +60,13 @@ def write_cohort(
 def read_cohort(folder: Path, norm: str, top: int) -> tuple[Normaliser, Scores]:
     """The normaliser, and the cross scores whose order of models and impostors it expects."""
     cross, labels = read_scores(folder / CROSS_SCORES), read_labels(folder / LABELS)
+    if cross.pairs is not None:
+        raise InputError(f"{folder / CROSS_SCORES} lacks some pairs; make the cohort again")
     sides = (tuple(labels.get(key, key) for key in keys) for keys in (cross.speakers, cross.utterances))
     try:
         optimism = float(read_labels(folder / OPTIMISM).get(norm, 0))
+        if not np.isfinite(optimism):
+            raise ValueError(optimism)
     except ValueError:
         raise InputError(f"{folder / OPTIMISM} has no number for {norm}; make the cohort again") from None
     return Normaliser(norm, top, next(sides), next(sides), cross.values, optimism), cross

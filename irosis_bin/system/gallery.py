@@ -224,14 +224,17 @@ class Gallery:
 
     def _current(self) -> _Snapshot:
         """Read again only after a change, whichever process made it."""
+        model = self.model if self.exists else None
         with self._store.reading() as database:
-            if not database or not database.execute("SELECT 1 FROM speakers").fetchone():
+            if not model or not database or not database.execute("SELECT 1 FROM speakers").fetchone():
                 raise InputError(f"nobody is enrolled in {self._store.folder or 'this gallery'}; enrol somebody first")
             (revision,) = database.execute("SELECT revision FROM about").fetchone()
             if not self._snapshot or self._snapshot.revision != revision:
                 names, *blobs = zip(*database.execute("SELECT * FROM speakers ORDER BY name"), strict=True)
                 models, z_scores = (np.stack(list(map(from_blob, column))) for column in blobs)
-                self._snapshot = _Snapshot(revision, Speakers(tuple(map(escape_id, names)), models, z_scores))
+                speakers = Speakers(tuple(map(escape_id, names)), models, z_scores)
+                model.check(speakers)
+                self._snapshot = _Snapshot(revision, speakers)
             return self._snapshot
 
     def _check_enrolled(self, names: Iterable[str], enrolled: Iterable[str]) -> None:

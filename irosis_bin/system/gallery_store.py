@@ -31,7 +31,7 @@ def to_blob(array: np.ndarray) -> bytes:
 
 
 def from_blob(blob: bytes) -> np.ndarray:
-    return np.frombuffer(blob, "<f4").copy()
+    return np.asarray_chkfinite(np.frombuffer(blob, "<f4")).copy()
 
 
 class Store:
@@ -57,8 +57,9 @@ class Store:
         if not self._started() and self.folder:
             self.folder.mkdir(parents=True, exist_ok=True)
         with self._transaction("BEGIN IMMEDIATE") as database:
+            version = self._version(database)
             if model:
-                if not self._version(database):
+                if not version:
                     self._create(database, model)
                 self.check_model(database, model)
             database.execute("UPDATE about SET revision = revision + 1")
@@ -83,6 +84,10 @@ class Store:
         (version,) = database.execute("PRAGMA user_version").fetchone()
         if version > FORMAT_VERSION:
             raise InputError(f"{self.folder} has format version {version}; upgrade IROSIS to open it")
+        # A gallery may come from anybody, and views and triggers are programs.
+        schema = {sql for (sql,) in database.execute("SELECT sql FROM sqlite_master WHERE sql NOT NULL")}
+        if schema != {f"CREATE TABLE {table}" for table in TABLES if version}:
+            raise ValueError("its tables are not a gallery's")
         return int(version)
 
     def _create(self, database: sqlite3.Connection, model: Model) -> None:
@@ -114,5 +119,6 @@ class Store:
         path = self.folder.absolute() / DATABASE if self.folder else ":memory:"
         database = sqlite3.connect(path, PATIENCE_SECONDS, isolation_level=None, check_same_thread=False)
         weakref.finalize(self, database.close)
+        database.execute("PRAGMA trusted_schema = OFF")
         database.execute("PRAGMA secure_delete = ON")  # A removed speaker's data is overwritten, not just unlisted.
         return database

@@ -27,6 +27,8 @@ def pack_model(
         raise InputError("the default system holds its own cohort; give --norm=gallery or none, and no --cohort")
     if not calibrated and (not cohort or norm == "gallery"):
         raise InputError(f"{backend} is not calibrated; give --cohort, and a --norm other than gallery")
+    front = pipeline.front.frontend
+    manifest = Manifest(system, front.name, front.sample_rate, pipeline.takes, norm, calibrated)
     if cohort:
         check_origin(str(cohort / cohort_files.MODELS), pipeline.backend.label)
     files = {FRONTEND: frontend, UBM: ubm, EXTRACTOR: extractor, BACKEND: backend}
@@ -42,14 +44,13 @@ def pack_model(
         if source and source.exists():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             _link_or_copy(source, folder / name)
-    front = pipeline.front.frontend
-    Manifest(system, front.name, front.sample_rate, pipeline.takes, norm, calibrated).write(folder)
+    manifest.write(folder)
 
 
 def copy_model(source: Path, target: Path) -> None:
     """A real copy, safely on disk, so that nothing done to the source can change it. It replaces any in `target`."""
     for name in FRONTEND, UBM, EXTRACTOR, BACKEND, *(f"{COHORT}/{name}" for name in cohort_files.FILES), MANIFEST:
-        original = (source / name).open("rb") if (source / name).exists() else None
+        original = (source / name).open("rb") if (source / name).is_file() else None
         (target / name).unlink(missing_ok=True)
         if original:
             (target / name).parent.mkdir(parents=True, exist_ok=True)

@@ -7,6 +7,7 @@ import numpy as np
 
 from irosis_bin.ensemble.embedder import Embedder
 from irosis_bin.ensemble.listener import Listener
+from irosis_bin.ensemble.pooling import BANDS, PITCHES
 from irosis_bin.ensemble.scorer import EnsembleScorer
 from irosis_bin.errors import InputError
 from irosis_bin.features.frontend import FrontEnd
@@ -15,7 +16,7 @@ from irosis_bin.models.full_gmm import FullGmm
 from irosis_bin.models.gmm import DiagonalGmm
 from irosis_bin.models.jfa_scoring import FrameScorer
 from irosis_bin.models.subspace import Subspace
-from irosis_bin.system.backends import AnyBackend, load_backend
+from irosis_bin.system.backends import AnyBackend, input_shape, load_backend
 from irosis_bin.system.parts import load_ubm
 
 
@@ -23,7 +24,14 @@ def load_listener(frontend: str | Path, embedder: str | Path) -> tuple[Listener,
     """With the label that its embeddings carry."""
     front = load_model(frontend, FrontEnd).model
     stored = load_model(embedder, Embedder, origin=front.label)
+    _check_fit(embedder, front.dim, BANDS + PITCHES)
     return Listener(front, stored.model), stored.label
+
+
+def _check_fit(part: str | Path | None, given: object, taken: object) -> None:
+    """Labels can be missing or copied, so sizes are compared too."""
+    if given != taken:
+        raise InputError(f"{part} takes input of size {taken}, not {given}; use files that were trained together")
 
 
 @dataclass(frozen=True)
@@ -59,16 +67,24 @@ class Pipeline:
         if extractor and isinstance(scorer.model, EnsembleScorer):
             listener, made = load_listener(frontend, extractor)
             check_made_for(backend, scorer.origin, made)
+            widths = [stream.pooling.dim for stream in listener.embedder.streams]
+            _check_fit(backend, widths, [cohort.columns for cohort in scorer.model.cohorts])
             return cls(listener, scorer, "embeddings")
         if not ubm:
             raise InputError(f"{backend} needs the UBM or the embedder that it was trained with; give that too")
         front = load_model(frontend, FrontEnd).model
         aligner = load_ubm(ubm, front.label)
+        components, dim = aligner.model.means.shape
+        _check_fit(ubm, front.dim, dim)
         if isinstance(scorer.model, FrameScorer):
             check_made_for(backend, scorer.origin, front.label)
+            _check_fit(backend, (None, dim), input_shape(scorer.model))
             return cls(Aligner(front, None, None), scorer, "feats")
         subspace = load_model(extractor, Subspace, origin=aligner.label) if extractor else None
         check_made_for(backend, scorer.origin, (subspace or aligner).label)
+        if subspace:
+            _check_fit(extractor, (components, dim), subspace.model.basis.shape[1:])
+        _check_fit(backend, (subspace.model.rank,) if subspace else (components, 1 + dim), input_shape(scorer.model))
         return cls(
             Aligner(front, aligner.model, subspace.model if subspace else None),
             scorer,

@@ -74,7 +74,8 @@ def test_pickled_members_and_foreign_classes_are_refused(path):
     rewrite(path, model={"class": "Inner", "fields": {"values": {"class": "Path", "fields": {}}}})
     with pytest.raises(InputError, match="damaged"):
         load_model(path, Inner)
-    rewrite(path, {"x": np.array([{}], object)}, model={"class": "Inner", "fields": {"values": {"array": "x"}}})
+    tree = {"class": "Inner", "fields": {"values": {"array": "model.values"}}}
+    rewrite(path, {"model.values": np.array([{}], object)}, model=tree)
     with pytest.raises(InputError, match=r"damaged.*pickle"):
         load_model(path, Inner)
 

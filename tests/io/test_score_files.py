@@ -75,7 +75,7 @@ def test_faults_are_named(capsys, name, text, message):
 )
 def test_unsound_binary_scores(values, pairs):
     write_scores("bad.npz", Scores(("a",), ("u",), np.array(values), pairs and np.array(pairs)))
-    with pytest.raises(InputError, match="not finite numbers that fit"):
+    with pytest.raises(InputError, match="not finite"):
         read_scores("bad.npz")
 
 

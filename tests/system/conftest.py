@@ -25,10 +25,10 @@ def corpus(tmp_path_factory):
 def experiment(corpus):
     """Runs the custom recipe on the corpus, by default without the report, and gives the experiment's folder."""
 
-    def run(exp, *words):
+    def run(exp, *words, tests=("test",)):
         fixed = "--nj", "1", "--stop-stage", "8", "--enroll", "enroll", "--exp", exp
         result = subprocess.run(
-            [shell_root() / "egs/custom/run.sh", *fixed, *words, "test"],
+            [shell_root() / "egs/custom/run.sh", *fixed, *words, *tests],
             cwd=corpus,
             env=os.environ | {"PATH": f"{programs_folder()}{os.pathsep}{os.environ['PATH']}", "OMP_NUM_THREADS": "1"},
             capture_output=True,

@@ -160,8 +160,6 @@ def test_too_few_frames_are_refused_with_the_amount_needed(refusal, rng):
     run("train-ubm --gaussians=64 --iterations=0 ark:train.feats big.npz")
     assert "there are 50" in refusal("train-full-ubm big.npz ark:few.feats out.npz")
     assert "there are 50" in refusal("train-ubm --start=big.npz ark:few.feats out.npz")
-    assert "past the limit" in refusal("train-ubm --gaussians=99999 ark:few.feats out.npz")
-    assert "past the limit" in refusal("train-extractor --dim=99999 ubm.npz ark:train.stats out.npz")
 
 
 @pytest.mark.parametrize("trainer", ["train-u --factors=v.npz", "train-isv"])
