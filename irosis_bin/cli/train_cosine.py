@@ -1,4 +1,4 @@
-"""Train cosine scoring on labelled vectors: centring, whitening, optional LDA, and WCCN.
+"""Train cosine scoring on labelled vectors: centring, optional LDA, and a gentle WCCN.
 
 Example:
   irosis-train-cosine --utt2sess=data/train/utt2sess ark:ivectors.ark data/train/utt2spk cosine.npz

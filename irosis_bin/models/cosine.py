@@ -7,9 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from irosis_bin.models.labelled import LabelledVectors
-from irosis_bin.models.projection import Projection, Vectors, checked_rows, train_projection, unit_length, wccn
+from irosis_bin.models.projection import Projection, Vectors, checked_rows, lda, unit_length, wccn
 
 log = logging.getLogger(__name__)
+
+# A network's embeddings are already shaped for the cosine, and whitening them in full amplifies their weak directions.
+WITHIN_SHRINKAGE = 0.7
 
 
 @dataclass(frozen=True)
@@ -30,9 +33,9 @@ class Cosine:
 
 
 def train_cosine(data: LabelledVectors, lda_dim: int = 0, with_wccn: bool = True, share: float | None = None) -> Cosine:
-    whitener = train_projection(data, lda_dim, normalise=False)
-    matrix = whitener.matrix
+    matrix = lda(data, lda_dim, share) if lda_dim else np.eye(len(data.mean))
     if with_wccn:
-        log.info("WCCN of %d dimensions, from a covariance shrunk towards a sphere", matrix.shape[1])
-        matrix = matrix @ wccn(data.with_vectors(whitener(data.vectors)), share)
-    return Cosine(Projection(whitener.mean, matrix, normalise=True))
+        share = WITHIN_SHRINKAGE if share is None else share
+        log.info("WCCN of %d dimensions, from a covariance shrunk by %.0f%%", matrix.shape[1], 100 * share)
+        matrix = matrix @ wccn(data.with_vectors((data.vectors - data.mean) @ matrix), share)
+    return Cosine(Projection(data.mean, matrix, normalise=True))
