@@ -29,7 +29,7 @@ def main(args: Arguments) -> None:
     blocks = [recordings[block] for block in slices(len(recordings), 256)]
 
     def start() -> subspace.Subspace:
-        dim = args.dim or max(2, min(400, round(2.5 * len(recordings) ** 0.5), len(recordings) // 4))
+        dim = args.dim or max(2, min(400, round(2.5 * len(recordings) ** 0.5), len(recordings) // 2))
         logging.getLogger(__name__).info("%d dimensions for %d utterances", dim, len(recordings))
         items = [recordings[one] for one in slices(len(recordings), 1)]
         return subspace.random_subspace(dim, ubm.model.means, mean_count(items))

@@ -64,7 +64,7 @@ def files(folder):
 @pytest.fixture(scope="module")
 def voices(tmp_path_factory):
     folder = tmp_path_factory.mktemp("voices")
-    sizes = "--background=16 --enrolled=5 --strangers=2 --sessions=3 --enroll-sessions=2 --test-sessions=3"
+    sizes = "--background=32 --enrolled=5 --strangers=2 --sessions=3 --enroll-sessions=2 --test-sessions=3"
     assert synthesize_voices.main([*sizes.split(), "--recordings=1", "--seconds=4", folder]) == 0
     return folder
 
