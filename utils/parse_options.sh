@@ -62,7 +62,8 @@ _print_help() {
 _read_config() {
   local _text _line _index _number=0 _assignment='^[[:space:]]*([a-z][a-z0-9_-]*)([[:space:]]*=[[:space:]]*)(.?)'
   if [ ! -r "$1" ] || [ -d "$1" ]; then die "cannot read the config file $1"; fi
-  _text=$(<"$1")
+  { _text=$(<"$1"); } 2>/dev/null # Bash would complain of UTF-16's zero bytes.
+  case $_text in $'\xff\xfe'* | $'\xfe\xff'*) die "$1 is UTF-16 text; save it as UTF-8" ;; esac
   _text=${_text//$'\r\n'/$'\n'}
   _text=${_text//$'\r'/$'\n'}
   _text=${_text#$'\xef\xbb\xbf'}
@@ -78,6 +79,7 @@ _read_config() {
     fi
     die "$1:$_number: this file is shell; write name=value, with _ in the name and no space around the ="
   done <<<"$_text"
+  "$BASH" -n <<<"$_text" 2>/dev/null || die "$1 is not valid shell; check its quotes, and quote values that hold ( ) < > or '"
   eval "$_text"
 }
 

@@ -75,6 +75,7 @@ def test_config_from_windows_loses_to_the_command_line(show, toy):
         ("name = a", "conf:2: this file is shell"),
         ("name= a", "conf:2: this file is shell"),
         ("--name=a", "conf:2: this file is shell"),
+        ("name=Ada's", "conf is not valid shell"),
         ("quick=1", "--quick must be true or false"),
     ],
 )
@@ -83,3 +84,10 @@ def test_config_mistakes_are_named(show, toy, line, message):
     result = show("--config=conf", "w")
     assert result.returncode == 1
     assert message in result.stderr
+
+
+def test_a_config_written_by_powershell_is_refused(show, toy):
+    (toy.cwd / "conf").write_text("name=a\r\n", encoding="utf-16")
+    result = show("--config=conf", "w")
+    assert (result.returncode, result.stderr.count("\n")) == (1, 1)
+    assert "save it as UTF-8" in result.stderr
