@@ -19,6 +19,7 @@ from irosis_bin.runner.logs import Progress, failure_reason, tail, warnings_in
 from irosis_bin.runner.processes import run_commands
 from irosis_bin.runner.stamps import Stamp
 
+FULL_DISK_BYTES = 1 << 16
 # Kaldi's queue launchers leave their jobs running when they are stopped, so on a node a job watches for its script's
 # removal. A scheduler gives each task a process group of its own, so "kill 0" reaches nothing else.
 JOB = r"""
@@ -124,6 +125,7 @@ class Jobs:
                 (code,) = run_commands(
                     [[*words, "bash", f"{plain}/{self.tickets.name}/job.sh", "JOB"]], 1, output, tick
                 )
+            disk_filled = shutil.disk_usage(folder).free < FULL_DISK_BYTES
             launcher_lines = [line for line in tail(said) if "failed, log is in" not in line]
         finally:
             progress.clear()
@@ -132,7 +134,7 @@ class Jobs:
             for log, text in earlier_logs.items():
                 log.write_bytes(text)
         if code or len(self.done) < len(self.logs):
-            self._report_failure(launcher_lines)
+            self._report_failure(launcher_lines, disk_filled)
 
     def _write_script(self, threads: int) -> None:
         for abandoned in self.tickets.parent.glob(f".{self.name}.jobs-*"):
@@ -153,10 +155,12 @@ class Jobs:
         ]
         (self.tickets / "job.sh").write_bytes(os.fsencode("\n".join([*lines, JOB])))
 
-    def _report_failure(self, launcher_lines: Sequence[str]) -> None:
+    def _report_failure(self, launcher_lines: Sequence[str], disk_filled: bool) -> None:
         failed = [log for job, log in self.logs.items() if job not in self.done]
         reasons = list(dict.fromkeys("\n".join(failure_reason(log)) for log in failed))[:3]
-        print(*filter(None, [*launcher_lines, *reasons]), sep="\n", file=sys.stderr)
+        sys.stderr.writelines(f"{line}\n" for line in [*launcher_lines, *reasons] if line)
+        if disk_filled:  # Then the logs are cut short, too.
+            raise InputError(f"the disk of {self.stamp.folder} is full; make room and run again")
         if not failed:
             raise InputError(f"the launcher of the {self.name} jobs failed; run again")
         raise InputError(f"{len(failed)} of {len(self.logs)} {self.name} jobs failed; see {failed[0]}")
