@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 Result = TypeVar("Result")
 
 
-def add_audio_arguments(program: Program, with_rate: bool = True) -> None:
+def audio_arguments(program: Program, with_rate: bool = True) -> None:
     if with_rate:
         program.option(
             "--sample-rate",

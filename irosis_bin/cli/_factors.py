@@ -35,9 +35,11 @@ def trainer_arguments(program: Program, iterations: int = 10, labelled: bool = T
 
 
 def adaptation_options(program: Program, relevance: float = 16.0) -> None:
+    from irosis_bin.models.jfa import ENROLMENTS
+
     program.option("--factors", "trained V, U and D; without them, speakers come from relevance MAP", metavar="FILE")
     program.option("--relevance", "sets D where --factors has none", relevance, type=positive)
-    program.option("--enrolment", "how to find the factors", "joint", choices=("joint", "two-step", "gauss-seidel"))
+    program.option("--enrolment", "how to find the factors", "joint", choices=ENROLMENTS)
 
 
 def adaptation(args: Arguments, ubm: "AnyUbm") -> "Jfa":

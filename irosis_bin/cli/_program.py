@@ -42,6 +42,11 @@ def share(text: str) -> float:
     return float(text)
 
 
+def fraction(text: str) -> float:
+    """A share that may also be 0 or 1."""
+    return float(text) if float(text) in (0, 1) else share(text)
+
+
 def positive(text: str) -> float:
     if not 0 < float(text) < float("inf"):
         raise argparse.ArgumentTypeError(f"{text} is not above zero")

@@ -1,13 +1,12 @@
 """What the trainers of vector back ends share: their arguments, PLDA's options, and reading labelled vectors."""
 
-import argparse
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
 
 import numpy as np
 
-from irosis_bin.cli._program import Arguments, Program
+from irosis_bin.cli._program import Arguments, Program, fraction
 from irosis_bin.errors import InputError, NothingProcessed
 from irosis_bin.models.labelled import LabelledVectors
 from irosis_bin.models.plda import PldaSettings
@@ -18,39 +17,33 @@ log = logging.getLogger(__name__)
 MAX_DIM = 8192  # Covariances grow with its square.
 
 
-def share(text: str) -> float:
-    if not 0 <= float(text) <= 1:
-        raise argparse.ArgumentTypeError(f"{text} is not between 0 and 1")
-    return float(text)
-
-
-def add_training_arguments(program: Program) -> None:
+def training_arguments(program: Program) -> None:
     program.option("--utt2sess", "each utterance's session; without it, each is its own session", metavar="FILE")
     program.option("--lda-dim", "dimensions that LDA keeps; 0 for no LDA", PldaSettings.lda_dim)
     program.option(
         "--within-shrinkage",
         "share of a sphere in the covariance within speakers; by default it falls as recordings are added",
-        type=share,
+        type=fraction,
     )
-    program.argument("vectors_rspecifier", "i-vectors, x-vectors or any other embeddings")
+    program.argument("vectors", "i-vectors, x-vectors or any other embeddings")
     program.argument("utt2spk", "the utterances to train on, and their speakers")
-    program.argument("backend_npz", "the back end to write")
+    program.argument("output", "the back end to write")
 
 
-def add_plda_options(program: Program) -> None:
+def plda_options(program: Program) -> None:
     program.option("--normalise-length", "scale whitened vectors to one length", PldaSettings.normalise_length)
     program.option("--rank", "of PLDA's speaker subspace before shrinkage; 0 for all", PldaSettings.rank)
     program.option("--iterations", "of PLDA's EM, from the moment estimates", PldaSettings.iterations)
     program.option(
         "--between-shrinkage",
         "share of a sphere in the covariance between speakers; by default it falls as speakers are added",
-        type=share,
+        type=fraction,
     )
     program.option(
         "--enroll-correlation",
         "of the noise in a speaker's enrolment recordings: 0 if each is from another session, 1 to count them as one",
         PldaSettings.enroll_correlation,
-        type=share,
+        type=fraction,
     )
 
 
@@ -69,7 +62,7 @@ def read_training_vectors(args: Arguments) -> tuple[LabelledVectors, list[str]]:
     from irosis_bin.io.lists import read_labels
     from irosis_bin.io.tables import read_table
 
-    source, utt2spk = args.vectors_rspecifier, read_labels(args.utt2spk)
+    source, utt2spk = args.vectors, read_labels(args.utt2spk)
     vectors: dict[str, np.ndarray] = {}
     dim = unlisted = 0
     for key, vector in read_table(source):
@@ -100,6 +93,6 @@ def save_backend(args: Arguments, backend: object, data: LabelledVectors) -> Non
     from irosis_bin.io.modelfile import save_model
     from irosis_bin.io.tables import table_origin
 
-    save_model(args.backend_npz, backend, origin=table_origin(args.vectors_rspecifier))
+    save_model(args.output, backend, origin=table_origin(args.vectors))
     counts = data.session_counts
     log.info("trained on %d vectors from %d sessions of %d speakers", len(data.vectors), counts.sum(), len(counts))

@@ -9,7 +9,7 @@ Example:
 import logging
 from contextlib import suppress
 
-from irosis_bin.cli._audio import add_audio_arguments, map_utterances
+from irosis_bin.cli._audio import audio_arguments, map_utterances
 from irosis_bin.cli._ensemble import degrader, degrader_options
 from irosis_bin.cli._program import Arguments, Program
 from irosis_bin.errors import UnusableAudio
@@ -19,7 +19,7 @@ program.option("--seed", "of the random draws", 0)
 degrader_options(program)
 program.argument("frontend", "from irosis-train-frontend")
 program.argument("examples", "list from irosis-plan-examples; those of other recordings are passed over")
-add_audio_arguments(program, with_rate=False)
+audio_arguments(program, with_rate=False)
 program.argument("feats", "table to write, at one byte a value")
 
 

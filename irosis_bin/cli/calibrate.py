@@ -4,7 +4,7 @@ Example:
   irosis-calibrate --utt2sess=utt2sess frontend.npz embedder.npz uncalibrated.npz held_out scp:wav.scp backend.npz
 """
 
-from irosis_bin.cli._audio import add_audio_arguments, keep_utterances, map_utterances
+from irosis_bin.cli._audio import audio_arguments, keep_utterances, map_utterances
 from irosis_bin.cli._ensemble import degrader, degrader_options
 from irosis_bin.cli._program import Arguments, Program
 
@@ -15,7 +15,7 @@ program.argument("frontend", "from irosis-train-frontend")
 program.argument("embedder", "from irosis-train-embedder")
 program.argument("backend", "the back end that goes with it")
 program.argument("utt2spk", "the utterances to use, with their speakers")
-add_audio_arguments(program, with_rate=False)
+audio_arguments(program, with_rate=False)
 program.argument("output", "back end to write")
 
 

@@ -33,4 +33,4 @@ def main(args: Arguments) -> None:
     for suffix, write in (("txt", table.as_text), ("csv", table.as_csv), ("html", table.as_html)):
         write_text(f"{args.out_prefix}.{suffix}", write(args.per_set))
     write_text("-", table.as_text(args.per_set))
-    logging.getLogger(__name__).info("Compared %d rows on %d sets", len(table.rows), len(table.sets))
+    logging.getLogger(__name__).info("compared %d rows on %d sets", len(table.rows), len(table.sets))

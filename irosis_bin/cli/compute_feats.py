@@ -9,7 +9,7 @@ Example:
 
 from contextlib import ExitStack
 
-from irosis_bin.cli._audio import add_audio_arguments, map_utterances, sample_rate
+from irosis_bin.cli._audio import audio_arguments, map_utterances, sample_rate
 from irosis_bin.cli._program import Arguments, Program
 from irosis_bin.errors import InputError
 
@@ -19,7 +19,7 @@ program.option("--frontend", "from irosis-train-frontend, in place of --type and
 program.option("--vad", "keep the frames that this table marks as speech", metavar="RSPECIFIER")
 program.option("--write-vad", "detect speech in the same pass, and write the marks here", metavar="WSPECIFIER")
 program.option("--compress", "write Kaldi's lossy compressed matrices", False)
-add_audio_arguments(program)
+audio_arguments(program)
 program.argument("feats", "where to write one matrix for each utterance")
 
 

@@ -35,5 +35,5 @@ def main(args: Arguments) -> None:
     lines = (f"  {json.dumps(name)}: {json.dumps(value, allow_nan=False)}" for name, value in metrics.items())
     write_text(args.output, "{\n" + ",\n".join(lines) + "\n}\n")
     logging.getLogger(__name__).info(
-        "Measured %d target and %d nontarget trials", metrics["target_trials"], metrics["nontarget_trials"]
+        "measured %d target and %d nontarget trials", metrics["target_trials"], metrics["nontarget_trials"]
     )

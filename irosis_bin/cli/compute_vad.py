@@ -6,13 +6,13 @@ Example:
   irosis-compute-vad scp:wav.scp ark,scp:vad.ark,vad.scp
 """
 
-from irosis_bin.cli._audio import add_audio_arguments, map_utterances, sample_rate
+from irosis_bin.cli._audio import audio_arguments, map_utterances, sample_rate
 from irosis_bin.cli._program import Arguments, Program, up_to
 from irosis_bin.limits import MAX_MARGIN
 
 program = Program(__doc__)
 program.option("--margin", "frames on either side of loud speech to keep too", 0, type=up_to(MAX_MARGIN))
-add_audio_arguments(program)
+audio_arguments(program)
 program.argument("vad", "where to write one vector for each utterance")
 
 

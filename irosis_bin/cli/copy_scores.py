@@ -19,4 +19,4 @@ def main(args: Arguments) -> None:
 
     scores = read_scores(args.input)
     write_scores(args.output, scores)
-    logging.getLogger(__name__).info("Copied %d scores", scores.values.size)
+    logging.getLogger(__name__).info("copied %d scores", scores.values.size)

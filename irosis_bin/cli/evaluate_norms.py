@@ -11,9 +11,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from irosis_bin.cli._program import Arguments, Program, share
+from irosis_bin.scoring.names import NORMS
 
 program = Program(__doc__)
-program.option("--norms", "a comma-separated choice of none, z, t, zt, tz, s and as", "none")
+program.option("--norms", f"a comma-separated choice of {', '.join(NORMS)}", "none")
 program.option("--false-alarm", "also make decisions, with the threshold for this share of strangers", type=share)
 program.option("--utt2spk", "TRIALS is an utt2spk file, which labels every score", False)
 program.argument("cohort", "folder from irosis-make-cohort")

@@ -7,7 +7,7 @@ Example:
 from collections.abc import Iterator
 from itertools import islice
 
-from irosis_bin.cli._audio import add_audio_arguments, map_utterances
+from irosis_bin.cli._audio import audio_arguments, map_utterances
 from irosis_bin.cli._program import Arguments, Program
 
 program = Program(__doc__)
@@ -16,7 +16,7 @@ program.option(
 )
 program.argument("frontend", "from irosis-train-frontend")
 program.argument("embedder", "from irosis-train-embedder")
-add_audio_arguments(program, with_rate=False)
+audio_arguments(program, with_rate=False)
 program.argument("embeddings", "table to write")
 
 

@@ -28,4 +28,4 @@ def main(args: Arguments) -> None:
     skipped = read_map(args.skipped) if args.skipped else {}
     np.copyto(fused.values, 0, where=np.array([name in skipped for name in fused.utterances])[fused.columns])
     write_scores(args.output, fused)
-    logging.getLogger(__name__).info("Fused %d scores of %d systems", fused.values.size, len(args.scores))
+    logging.getLogger(__name__).info("fused %d scores of %d systems", fused.values.size, len(args.scores))

@@ -34,4 +34,4 @@ def main(args: Arguments) -> None:
     decisions = decide(scores, lowest, skipped)
     write_decisions(args.decisions, decisions)
     named = sum(decision.speaker is not None for decision in decisions)
-    logging.getLogger(__name__).info("Decided %d utterances: %d named, %d skipped", len(decisions), named, len(skipped))
+    logging.getLogger(__name__).info("decided %d utterances: %d named, %d skipped", len(decisions), named, len(skipped))

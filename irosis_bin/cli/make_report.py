@@ -12,7 +12,7 @@ from irosis_bin.errors import NothingProcessed
 
 program = Program(__doc__)
 program.argument("exp", "the experiment's folder")
-program.argument("report_html", "gets the page")
+program.argument("output", "HTML page to write")
 program.argument("test_name", "the folders of EXP/results to show; by default all", nargs="*", default=[])
 
 
@@ -25,5 +25,5 @@ def main(args: Arguments) -> None:
     names = args.test_name or sorted(path.parent.name for path in exp.glob("results/*/scores.npz"))
     if not names:
         raise NothingProcessed(f"{exp} has no results/*/scores.npz; run the recipe first")
-    write_text(args.report_html, make_report(exp, names))
-    logging.getLogger(__name__).info("Reported on %d test sets in %s", len(names), args.report_html)
+    write_text(args.output, make_report(exp, names))
+    logging.getLogger(__name__).info("reported on %d test sets in %s", len(names), args.output)

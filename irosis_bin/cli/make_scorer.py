@@ -10,10 +10,11 @@ import logging
 
 from irosis_bin.cli._factors import adaptation, adaptation_options
 from irosis_bin.cli._program import Arguments, Program
+from irosis_bin.models.jfa_scoring import SCORINGS, FrameScorer, StatisticsScorer
 
 program = Program(__doc__)
 adaptation_options(program)
-program.option("--scoring", "the ratio", "linear", choices=("linear", "nox", "intx", "pointx", "ubmx", "frames"))
+program.option("--scoring", "the ratio", "linear", choices=(*SCORINGS, "frames"))
 program.option("--top", "Gaussians summed for each frame under --scoring=frames; 0 takes them all", 5)
 program.argument("ubm", "the UBM")
 program.argument("output", "back end to write")
@@ -23,7 +24,6 @@ program.argument("output", "back end to write")
 def main(args: Arguments) -> None:
     from irosis_bin.io.modelfile import load_model, save_model
     from irosis_bin.models.gmm import DiagonalGmm
-    from irosis_bin.models.jfa_scoring import FrameScorer, StatisticsScorer
     from irosis_bin.system.parts import load_ubm
 
     if args.scoring == "frames":

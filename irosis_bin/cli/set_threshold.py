@@ -7,11 +7,11 @@ Example:
 import logging
 from pathlib import Path
 
-from irosis_bin.cli._norm import cohort_arguments
-from irosis_bin.cli._program import Arguments, Program, share
+from irosis_bin.cli._norm import cohort_arguments, false_alarm_option
+from irosis_bin.cli._program import Arguments, Program
 
 program = Program(__doc__)
-program.option("--false-alarm", "share of strangers' recordings that may be given a name", 0.05, type=share)
+false_alarm_option(program)
 cohort_arguments(program)
 program.argument("output", "file to write the number to")
 

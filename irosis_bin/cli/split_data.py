@@ -9,11 +9,11 @@ Example:
 import logging
 from pathlib import Path
 
-from irosis_bin.cli._program import Arguments, Program, count
+from irosis_bin.cli._program import Arguments, Program, size
 
 program = Program(__doc__)
 program.argument("dir", "data directory")
-program.argument("n", "number of parts wanted", type=count)
+program.argument("n", "number of parts wanted", type=size)
 program.argument("out", "directory for the parts")
 
 
@@ -23,8 +23,6 @@ def main(args: Arguments) -> None:
     from irosis_bin.io.datadir_checks import read_data_dir
     from irosis_bin.io.datadir_tools import split
 
-    if not args.n:
-        program.error("N must be at least 1")
     earlier = [path.parent for path in Path(args.out).glob("*/utterances") if path.parent.name.isdecimal()]
     parts = split(read_data_dir(args.dir), args.n)
     folders = [Path(args.out, str(number + 1)) for number in range(len(parts))]

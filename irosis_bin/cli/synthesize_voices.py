@@ -65,4 +65,4 @@ def main(args: Arguments) -> None:
         samples = speak(draw_session(draw_voice(person_rng), session_rng), args.seconds, take_rng)
         with atomic_file(path) as stream:
             soundfile.write(stream, samples, RATE, "PCM_16", format="WAV")
-    logging.getLogger(__name__).info("Synthesised %d recordings", len(recordings))
+    logging.getLogger(__name__).info("synthesised %d recordings", len(recordings))

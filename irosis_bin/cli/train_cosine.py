@@ -5,10 +5,10 @@ Example:
 """
 
 from irosis_bin.cli._program import Arguments, Program
-from irosis_bin.cli._vectors import add_training_arguments, read_training_vectors, save_backend
+from irosis_bin.cli._vectors import read_training_vectors, save_backend, training_arguments
 
 program = Program(__doc__)
-add_training_arguments(program)
+training_arguments(program)
 program.option("--wccn", "whiten the variation within speakers", True)
 
 

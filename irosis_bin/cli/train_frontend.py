@@ -8,7 +8,7 @@ Example:
 
 import logging
 
-from irosis_bin.cli._audio import add_audio_arguments, keep_utterances, map_utterances, sample_rate
+from irosis_bin.cli._audio import audio_arguments, keep_utterances, map_utterances, sample_rate
 from irosis_bin.cli._program import Arguments, Program, up_to
 from irosis_bin.limits import MAX_MARGIN
 
@@ -17,7 +17,7 @@ program = Program(__doc__)
 program.option("--type", "a feature name", "PPMD", metavar="NAME")
 program.option("--margin", "frames on either side of loud speech that its VAD keeps too", 0, type=up_to(MAX_MARGIN))
 program.option("--max-utterances", "how many utterances to train a PCA on", 500)
-add_audio_arguments(program)
+audio_arguments(program)
 program.argument("frontend", "the .npz file to write")
 
 

@@ -8,12 +8,12 @@ Example:
 
 import logging
 
-from irosis_bin.cli._program import Arguments, Program, positive
+from irosis_bin.cli._program import Arguments, Program, positive, share
 from irosis_bin.errors import InputError
 
 program = Program(__doc__)
 program.option("--method", "how the weights are found", "logistic", choices=["logistic", "grid"])
-program.option("--prior", "logistic: the probability of a target at which the fit is best", 0.5, type=positive)
+program.option("--prior", "logistic: the probability of a target at which the fit is best", 0.5, type=share)
 program.option("--criterion", "grid: what the weights optimise", "eer", choices=["eer", "closed-set"])
 program.option("--step", "grid: the spacing of the weights", 0.01, type=positive)
 program.option("--utt2spk", "TRIALS is an utt2spk file, which labels every score", False)
@@ -31,8 +31,6 @@ def main(args: Arguments) -> None:
     from irosis_bin.scoring.fusion import fit_logistic, grid_search_closed_set, grid_search_eer, weight_grid
     from irosis_bin.scoring.pairs import select
 
-    if args.prior >= 1:
-        program.error("--prior must be below 1")
     test = read_labelled(args.scores[0], args.trials, args.utt2spk)
     values = [test.scores.values]
     for path in args.scores[1:]:

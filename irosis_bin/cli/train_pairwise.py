@@ -12,8 +12,8 @@ from irosis_bin.cli._program import Arguments, Program, positive
 program = Program(__doc__)
 program.option("--loss", "hinge for the SVM, logistic for regression", "hinge", choices=["hinge", "logistic"])
 program.option("--regulariser", "pull towards PLDA; by default chosen on held-out speakers", type=positive)
-_vectors.add_training_arguments(program)
-_vectors.add_plda_options(program)
+_vectors.training_arguments(program)
+_vectors.plda_options(program)
 
 
 @program.main

@@ -11,8 +11,8 @@ from irosis_bin.cli._program import Arguments, Program, positive
 
 program = Program(__doc__)
 program.option("--kind", "of PLDA", "gaussian", choices=["gaussian", "heavy-tailed", "mixture"])
-_vectors.add_training_arguments(program)
-_vectors.add_plda_options(program)
+_vectors.training_arguments(program)
+_vectors.plda_options(program)
 program.option("--freedom", "heavy-tailed, which never normalises length: degrees of freedom", 10.0, type=positive)
 program.option("--spk2gender", "mixture: the training speakers' genders", metavar="FILE")
 program.option("--same-gender", "mixture: no trial will cross genders", False)

@@ -13,6 +13,8 @@ from irosis_bin.cli._program import Arguments, Program, positive, share, up_to
 from irosis_bin.errors import InputError
 from irosis_bin.limits import MAX_COMPARED
 
+NAP_RECORDINGS = 2000
+
 program = Program(__doc__)
 adaptation_options(program, relevance=2.0)
 program.option("--kernel", "the kernel", "gumi", choices=("plain", "gumi", "kl", "l2", "bhatt", "wbhatt"))
@@ -28,8 +30,6 @@ program.argument("ubm", "a diagonal UBM")
 program.argument("statistics", "table of the background's statistics")
 program.argument("utt2spk", "the background's utterances, with their speakers")
 program.argument("output", "back end to write")
-
-NAP_RECORDINGS = 2000
 
 
 @program.main

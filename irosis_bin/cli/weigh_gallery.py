@@ -7,13 +7,14 @@ Example:
 import logging
 from dataclasses import replace
 
-from irosis_bin.cli._program import Arguments, Program, share
+from irosis_bin.cli._norm import false_alarm_option
+from irosis_bin.cli._program import Arguments, Program
 
 program = Program(__doc__)
 program.option(
     "--norm", "none keeps each score to its own pair; so does any trial list", "gallery", choices=("gallery", "none")
 )
-program.option("--false-alarm", "share of strangers' recordings that may be given a name", 0.05, type=share)
+false_alarm_option(program)
 program.argument("backend", "from irosis-calibrate")
 program.argument("input", "scores from irosis-compute-scores")
 program.argument("output", "score file to write")

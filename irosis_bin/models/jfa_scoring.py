@@ -9,6 +9,8 @@ from irosis_bin.models.gmm import DiagonalGmm, softmax, split_statistics
 from irosis_bin.models.jfa import ENROLMENTS, Jfa
 from irosis_bin.models.linalg import slices
 
+SCORINGS = ("linear", "nox", "intx", "pointx", "ubmx")
+
 
 @dataclass(frozen=True)
 class StatisticsScorer:
@@ -19,7 +21,7 @@ class StatisticsScorer:
     scoring: str
 
     def is_sound(self) -> bool:
-        return self.enrolment in ENROLMENTS and self.scoring in ("linear", "nox", "intx", "pointx", "ubmx")
+        return self.enrolment in ENROLMENTS and self.scoring in SCORINGS
 
     def enroll(self, speakers: Mapping[str, Sequence[np.ndarray]]) -> np.ndarray:
         return self.jfa.enroll(speakers.values(), self.enrolment).reshape(len(speakers), -1)
