@@ -20,10 +20,25 @@ def fft_size(rate: int) -> int:
 def power_spectra(frames: np.ndarray, window: np.ndarray, size: int) -> np.ndarray:
     """(B, size / 2 + 1) from frames (B, length)."""
     # NumPy's FFT is several times faster on rows that are already padded, and keeps to float32 only if it must scale.
+    padded = _windowed(frames, (size * window).astype(frames.dtype), size)
+    return _squared_magnitudes(np.fft.rfft(padded, norm="forward"))
+
+
+@njit(cache=True, nogil=True)
+def _windowed(frames: np.ndarray, window: np.ndarray, size: int) -> np.ndarray:
     padded = np.zeros((len(frames), size), frames.dtype)
-    np.multiply(frames, (size * window).astype(frames.dtype), out=padded[:, : len(window)])
-    spectra = np.fft.rfft(padded, norm="forward")
-    return spectra.real**2 + spectra.imag**2
+    for row in range(len(frames)):
+        for n in range(len(window)):
+            padded[row, n] = frames[row, n] * window[n]
+    return padded
+
+
+@njit(cache=True, nogil=True)
+def _squared_magnitudes(spectra: np.ndarray) -> np.ndarray:
+    power = np.empty(spectra.size, spectra.real.dtype)
+    for index, value in enumerate(spectra.ravel()):
+        power[index] = value.real * value.real + value.imag * value.imag
+    return power.reshape(spectra.shape)
 
 
 class Multitaper:

@@ -11,8 +11,8 @@ LMS_STEP = 0.05
 
 def pre_emphasise(samples: np.ndarray) -> np.ndarray:
     """Along the last axis. The first sample stands in for the one before it, so a DC offset causes no click."""
-    result = np.empty_like(samples)
-    np.multiply(samples[..., :-1], -PRE_EMPHASIS, out=result[..., 1:])
+    result = np.empty(samples.shape, samples.dtype)
+    np.multiply(samples.ravel()[:-1], -PRE_EMPHASIS, out=result.ravel()[1:])  # One long row is faster than many.
     result[..., 0] = -PRE_EMPHASIS * samples[..., 0]
     result += samples
     return result
