@@ -1,5 +1,6 @@
 """Kaldi's contract, on this machine and on a real one-node Slurm cluster."""
 
+import filecmp
 import os
 import shutil
 import signal
@@ -8,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from recipes.miniatures import run_recipe
 
 CLUSTER = Path(__file__).parents[1] / "slurm_cluster.sh"
 
@@ -136,3 +138,11 @@ def test_jobs_of_a_launcher_that_does_not_cancel_them_end_by_themselves(slurm):
     recipe.terminate()
     slurm.wait_for(lambda: queue(slurm) == "")
     assert slurm.has_ended(job)
+
+
+def test_the_demo_through_slurm_gives_the_local_scores(cluster, tmp_path, monkeypatch):
+    monkeypatch.setenv("SLURM_CONF", cluster)
+    for name in "run", "slurm":
+        run_recipe("demo", tmp_path, "--nj", "2", "--cmd", f"{name}.sh", "--exp", name)
+    for name in "scores", "decisions":
+        assert filecmp.cmp(tmp_path / "run/results/test" / name, tmp_path / "slurm/results/test" / name, shallow=False)
