@@ -1,5 +1,6 @@
 """The largest sizes that options and model files may ask for. docs/limits.md lists every limit."""
 
+SAMPLE_RATES = NARROW_BAND, WIDE_BAND = 8000, 16000  # Of a model; audio of any rate is resampled.
 MAX_NUMBER = 1 << 32  # Of any whole-number option, so that products of two stay within 64 bits.
 MAX_GAUSSIANS = 16384
 MAX_RANK = 2000

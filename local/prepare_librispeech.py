@@ -7,7 +7,6 @@ Example:
   irosis-run-script -- local/prepare_librispeech.py --seed=1 LibriSpeech lists
 """
 
-import hashlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -17,6 +16,7 @@ from common import Recording, files_below, labelled, write_sets
 from irosis_bin.cli._program import Arguments, Program, positive, share, size
 from irosis_bin.errors import InputError
 from irosis_bin.io.datadir import DataDir
+from irosis_bin.io.datadir_tools import sample
 from irosis_bin.io.lists import group_by_value, read_lines
 
 program = Program(__doc__)
@@ -31,11 +31,6 @@ program.option(
 )
 program.argument("corpus", "the LibriSpeech folder: SPEAKERS.TXT and <subset>/<speaker>/<chapter>/<recording>")
 program.argument("out", "folder to write")
-
-
-def drawn(keys: Iterable[str], seed: int) -> list[str]:
-    """A random order in which two keys' places depend on the seed alone."""
-    return sorted(keys, key=lambda key: hashlib.sha256(f"{seed} {key}".encode()).digest())
 
 
 def find_recordings(corpus: str) -> tuple[dict[str, Recording], set[str]]:
@@ -61,8 +56,8 @@ def read_genders(path: Path, speakers: Iterable[str]) -> dict[str, str]:
 def enrolment(keys: list[str], recordings: Mapping[str, Recording], seconds: float, seed: int) -> list[str]:
     """Enough recordings of one chapter; none if no chapter is long enough, or if it would leave none to test on."""
     chapters = group_by_value({key: recordings[key].session for key in keys})
-    for chapter in drawn(chapters, seed) if len(chapters) > 1 else ():
-        order, total = drawn(chapters[chapter], seed), 0.0
+    for chapter in sample(chapters, None, seed) if len(chapters) > 1 else ():
+        order, total = sample(chapters[chapter], None, seed), 0.0
         for taken, key in enumerate(order, 1):
             try:
                 total += soundfile.info(recordings[key].source).duration
@@ -78,7 +73,7 @@ def main(args: Arguments) -> None:
     recordings, background = find_recordings(args.corpus)
     speakers = group_by_value({key: each.speaker for key, each in recordings.items()})
     genders = read_genders(Path(args.corpus, "SPEAKERS.TXT"), speakers)
-    others = drawn(speakers.keys() - background, args.seed)
+    others = sample(speakers.keys() - background, None, args.seed)
     moved = round(len(others) * (args.background_share or (0 if background else 0.5)))
     background, tested = background | set(others[:moved]), others[moved:]
 
@@ -100,7 +95,7 @@ def main(args: Arguments) -> None:
         args.out,
         train=with_genders(speakers[name] for name in background),
         enroll=with_genders(enrolments),
-        test=with_genders(drawn(keys, args.seed)[: args.tests] for keys in unheard),
+        test=with_genders(sample(keys, args.tests, args.seed) for keys in unheard),
     )
 
 

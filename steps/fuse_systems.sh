@@ -18,8 +18,7 @@ for ((index = 1; index < ${#arguments[@]}; index += 2)); do
 done
 for scores in "${dev[@]}" "${test[@]}"; do inputs+=(--input "$scores"); done
 begin_program_step "$out" "${inputs[@]}" --output scores.npz --output metrics.json --output utt2spk --output weights
-run_program weights irosis-train-fusion --utt2spk=true "$dev_labels" "$out/fusion.npz" "${dev[@]}"
-sed -n 's/^irosis-train-fusion: Weight \([^ ]*\) for .*/\1/p' <"$out/log/weights.1.log" | paste -s -d ' ' - >"$out/weights"
+run_program weights irosis-train-fusion --utt2spk=true --weights="$out/weights" "$dev_labels" "$out/fusion.npz" "${dev[@]}"
 run_job fuse irosis-fuse-scores ${skipped:+--skipped="$skipped"} "$out/fusion.npz" "$out/scores.npz" "${test[@]}"
 cp -- "$test_labels" "$out/utt2spk"
 run_job metrics irosis-compute-metrics --output="$out/metrics.json" --utt2spk=true "$out/scores.npz" "$out/utt2spk"

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from irosis_bin.cli._program import Arguments, Program
 from irosis_bin.errors import InputError, NothingProcessed, UnusableAudio
+from irosis_bin.limits import NARROW_BAND, SAMPLE_RATES, WIDE_BAND
 
 if TYPE_CHECKING:
     import numpy as np
@@ -22,7 +23,7 @@ def audio_arguments(program: Program, with_rate: bool = True) -> None:
             "--sample-rate",
             "audio is resampled to this (default: 16000 if the first recording supports it, else 8000)",
             type=int,
-            choices=(8000, 16000),
+            choices=SAMPLE_RATES,
         )
     program.option("--segments", "cut the recordings by this Kaldi segments file", metavar="FILE")
     program.option("--channel", "0, 1, ... or mix; needed only where channels differ")
@@ -46,10 +47,10 @@ def sample_rate(args: Arguments) -> int:
         replace_list(args, sources)
     for key, source in sources.items():
         with suppress(InputError), open_audio(source) as stream, Decoder(stream) as sound:
-            rate = 16000 if sound.samplerate >= 16000 else 8000
+            rate = WIDE_BAND if sound.samplerate >= WIDE_BAND else NARROW_BAND
             log.info("working at %d Hz, as recording %s is at %d Hz", rate, key, sound.samplerate)
             return rate
-    return 8000  # Nothing is readable, and reading it in earnest will say why.
+    return NARROW_BAND  # Nothing is readable, and reading it in earnest will say why.
 
 
 def keep_utterances(args: Arguments, choose: Callable[[list[str]], Iterable[str]]) -> None:

@@ -10,8 +10,7 @@ import logging
 
 from irosis_bin.cli._program import Arguments, Program
 from irosis_bin.errors import NothingProcessed, UnusableAudio
-
-NARROW_BAND, WIDE_BAND = 8000, 16000
+from irosis_bin.limits import NARROW_BAND, WIDE_BAND
 
 program = Program(__doc__)
 program.option("--commands", "how many of wav.scp's commands to run", 16)

@@ -15,9 +15,10 @@ program.argument("dir", "data directories to merge", nargs="+")
 
 @program.main
 def main(args: Arguments) -> None:
-    from irosis_bin.io.datadir import refuse_overwriting, write_data_dir
+    from irosis_bin.io.datadir import write_data_dir
     from irosis_bin.io.datadir_checks import read_data_dir
     from irosis_bin.io.datadir_tools import combine
+    from irosis_bin.io.destinations import refuse_overwriting
 
     refuse_overwriting(args.out, *args.dir)
     data = combine({directory: read_data_dir(directory) for directory in args.dir})

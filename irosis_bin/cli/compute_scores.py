@@ -25,6 +25,7 @@ program.argument("output", "score file to write")
 def main(args: Arguments) -> None:
     from irosis_bin.io.lists import read_map
     from irosis_bin.io.scores import read_trials, write_scores
+    from irosis_bin.scoring.pairs import positions
     from irosis_bin.scoring.scores import Scores
     from irosis_bin.system.backends import load_backend, open_recordings, read_models, score_all, score_pairs
 
@@ -36,9 +37,8 @@ def main(args: Arguments) -> None:
         raise NothingProcessed(f"{args.recordings} holds no entries")
     if args.trials:
         trials = read_trials(args.trials)
-        places = {speaker: place for place, speaker in enumerate(speakers)}
         for ids, found, source in (
-            (trials.speakers, places, args.speakers),
+            (trials.speakers, set(speakers), args.speakers),
             (trials.utterances, known, args.recordings),
         ):
             if missing := [key for key in ids if key not in found]:
@@ -46,7 +46,7 @@ def main(args: Arguments) -> None:
                     f"{args.trials} names {len(missing)} id(s) that {source} lacks, such as {missing[0]}; "
                     "add them or remove their trials"
                 )
-        models = models[[places[speaker] for speaker in trials.speakers]]
+        models = models[positions(trials.speakers, speakers)]
         scores = replace(trials, values=score_pairs(backend.model, models, recordings, trials))
     else:
         utterances = tuple(sorted(known))

@@ -17,15 +17,14 @@ program.argument("scores", "one score file for each system, all with the same pa
 
 @program.main
 def main(args: Arguments) -> None:
-    import numpy as np
 
     from irosis_bin.io.lists import read_map
     from irosis_bin.io.modelfile import load_model
     from irosis_bin.io.scores import read_scores, write_scores
     from irosis_bin.scoring.fusion import Fusion
+    from irosis_bin.scoring.pairs import zero_utterances
 
     fused = load_model(args.fusion, Fusion).model.apply([read_scores(path) for path in args.scores])
-    skipped = read_map(args.skipped) if args.skipped else {}
-    np.copyto(fused.values, 0, where=np.array([name in skipped for name in fused.utterances])[fused.columns])
+    zero_utterances(fused, read_map(args.skipped) if args.skipped else ())
     write_scores(args.output, fused)
     logging.getLogger(__name__).info("fused %d scores of %d systems", fused.values.size, len(args.scores))

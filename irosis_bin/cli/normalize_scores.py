@@ -21,10 +21,10 @@ program.argument("output", "score file to write")
 
 @program.main
 def main(args: Arguments) -> None:
-    import numpy as np
 
     from irosis_bin.io.lists import read_map
     from irosis_bin.io.scores import read_scores, write_scores
+    from irosis_bin.scoring.pairs import zero_utterances
     from irosis_bin.system.cohort import background_names, read_cohort, read_matrix
 
     normalise, cross = read_cohort(Path(args.cohort), args.norm, args.top)
@@ -32,8 +32,7 @@ def main(args: Arguments) -> None:
     z_scores = read_matrix(args.z_scores, raw.speakers, cross.utterances).values
     t_scores = read_matrix(args.t_scores, cross.speakers, raw.utterances).values
     names = background_names(raw.speakers, args.overlap)
-    values = normalise(raw.values, raw.rows, raw.columns, names, z_scores, t_scores)
-    skipped = read_map(args.skipped) if args.skipped else {}
-    np.copyto(values, 0, where=np.array([key in skipped for key in raw.utterances])[raw.columns])
-    write_scores(args.output, replace(raw, values=values))
-    logging.getLogger(__name__).info("normalised %d scores", values.size)
+    scores = replace(raw, values=normalise(raw.values, raw.rows, raw.columns, names, z_scores, t_scores))
+    zero_utterances(scores, read_map(args.skipped) if args.skipped else ())
+    write_scores(args.output, scores)
+    logging.getLogger(__name__).info("normalised %d scores", scores.values.size)

@@ -7,10 +7,8 @@ Example:
 """
 
 import logging
-from pathlib import Path
 
 from irosis_bin.cli._program import Arguments, Program
-from irosis_bin.errors import InputError
 
 program = Program(__doc__)
 program.option("--labelled", "refuse speech that does not say who speaks", False)
@@ -21,10 +19,10 @@ program.argument("out", "data directory to write")
 @program.main
 def main(args: Arguments) -> None:
     from irosis_bin.io.datadir import write_data_dir
+    from irosis_bin.io.destinations import refuse_inside
     from irosis_bin.io.folders import read_speech_dir
 
-    if Path(args.out).resolve().is_relative_to(Path(args.source).resolve()):
-        raise InputError(f"{args.out} is within the input {args.source}, which is never written to; go outside it")
+    refuse_inside(args.out, args.source)
     data = read_speech_dir(args.source, args.labelled)
     write_data_dir(args.out, data)
     logging.getLogger(__name__).info("%s: %s", args.out, data.summary())

@@ -19,9 +19,10 @@ program.argument("out", "directory for the parts")
 
 @program.main
 def main(args: Arguments) -> None:
-    from irosis_bin.io.datadir import ALL_FILES, refuse_overwriting, write_data_dir
+    from irosis_bin.io.datadir import ALL_FILES, write_data_dir
     from irosis_bin.io.datadir_checks import read_data_dir
     from irosis_bin.io.datadir_tools import split
+    from irosis_bin.io.destinations import refuse_overwriting
 
     earlier = [path.parent for path in Path(args.out).glob("*/utterances") if path.parent.name.isdecimal()]
     parts = split(read_data_dir(args.dir), args.n)

@@ -24,9 +24,10 @@ program.argument("out", "data directory to write")
 
 @program.main
 def main(args: Arguments) -> None:
-    from irosis_bin.io.datadir import refuse_overwriting, write_data_dir
+    from irosis_bin.io.datadir import write_data_dir
     from irosis_bin.io.datadir_checks import read_data_dir
     from irosis_bin.io.datadir_tools import sample
+    from irosis_bin.io.destinations import refuse_overwriting
     from irosis_bin.io.lists import group_by_value
 
     refuse_overwriting(args.out, args.dir)

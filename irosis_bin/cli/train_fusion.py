@@ -17,6 +17,7 @@ program.option("--prior", "logistic: the probability of a target at which the fi
 program.option("--criterion", "grid: what the weights optimise", "eer", choices=["eer", "closed-set"])
 program.option("--step", "grid: the spacing of the weights", 0.01, type=positive)
 program.option("--utt2spk", "TRIALS is an utt2spk file, which labels every score", False)
+program.option("--weights", "also write the weights here, as one line of text", metavar="FILE")
 program.argument("trials", "lines of 'speaker utterance target|nontarget'")
 program.argument("fusion", "gets the model")
 program.argument("scores", "one score file for each system", nargs="+")
@@ -26,6 +27,7 @@ program.argument("scores", "one score file for each system", nargs="+")
 def main(args: Arguments) -> None:
     import numpy as np
 
+    from irosis_bin.io.atomic import write_text
     from irosis_bin.io.modelfile import save_model
     from irosis_bin.io.scores import read_labelled, read_scores
     from irosis_bin.scoring.fusion import fit_logistic, grid_search_closed_set, grid_search_eer, weight_grid
@@ -47,7 +49,9 @@ def main(args: Arguments) -> None:
     else:
         fusion = grid_search_closed_set(systems, test, weight_grid(len(systems), args.step))
     save_model(args.fusion, fusion)
+    if args.weights:
+        write_text(args.weights, " ".join(f"{weight:.4g}" for weight in fusion.weights) + "\n")
     log = logging.getLogger(__name__)
     for path, weight in zip(args.scores, fusion.weights, strict=True):
-        log.info("Weight %.4g for %s", weight, path)
-    log.info("Offset %.4g; fitted %d systems on %d trials", fusion.offset, len(systems), test.is_target.size)
+        log.info("weight %.4g for %s", weight, path)
+    log.info("offset %.4g; fitted %d systems on %d trials", fusion.offset, len(systems), test.is_target.size)

@@ -18,7 +18,6 @@ from irosis_bin.models.network_training import Batch, train_network
 from irosis_bin.models.projection import unit_length
 
 BANDS, PITCHES = 40, 32
-FEATURES = f"FBANK{BANDS}+PITCH{PITCHES}"
 LAYERS = ((5, 3, 256), (3, 1, 256), (1, 1, 256), (1, 1, 512))  # Context, stride, width.
 CHUNK_FRAMES, CHUNKS = 120, 64
 LEAST_FRAMES = 20  # A shorter recording is repeated, to fill the layers' contexts.

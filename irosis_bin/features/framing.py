@@ -4,8 +4,7 @@ import numpy as np
 from numba import njit
 
 from irosis_bin.errors import InputError
-
-SAMPLE_RATES = (8000, 16000)
+from irosis_bin.limits import SAMPLE_RATES
 
 
 def check_rate(rate: int) -> None:

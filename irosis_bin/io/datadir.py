@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from irosis_bin.errors import InputError
 from irosis_bin.io.atomic import write_text
 from irosis_bin.io.lists import format_map, group_by_value
 
@@ -100,11 +99,6 @@ def write_data_dir(directory: str | Path, data: DataDir) -> None:
             path.unlink()
         if text is not None:
             write_text(path, text)
-
-
-def refuse_overwriting(out: str | Path, *sources: str | Path) -> None:
-    if Path(out).resolve() in [Path(source).resolve() for source in sources]:
-        raise InputError(f"{out} is both input and output; write to another directory")
 
 
 def _present_text(path: Path) -> str | None:

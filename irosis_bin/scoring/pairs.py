@@ -1,6 +1,6 @@
 """Moving between the two forms of Scores, and joining two of them by name."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 import numpy as np
 
@@ -33,6 +33,11 @@ def densified(scores: Scores) -> Scores:
     matrix = np.empty(shape, scores.values.dtype)
     matrix[scores.rows, scores.columns] = scores.values
     return Scores(scores.speakers, scores.utterances, matrix)
+
+
+def zero_utterances(scores: Scores, unusable: Container[str]) -> None:
+    """In place: a recording with no usable speech scores 0 against everybody."""
+    np.copyto(scores.values, 0, where=np.array([key in unusable for key in scores.utterances])[scores.columns])
 
 
 def select(scores: Scores, wanted: Scores) -> Scores:

@@ -8,6 +8,7 @@ from irosis_bin.ensemble import calibration
 from irosis_bin.ensemble.listener import Listener
 from irosis_bin.ensemble.scorer import EnsembleScorer
 from irosis_bin.errors import InputError, UnusableAudio
+from irosis_bin.io.destinations import refuse_inside, refuse_occupied
 from irosis_bin.io.folders import read_speech_dir
 from irosis_bin.io.lists import display_name
 from irosis_bin.io.modelfile import save_model
@@ -28,10 +29,8 @@ def adapt(model: Model, speech: str | Path, out: str | Path, channel: str | None
             f"only the default system can be adapted, and {model.folder} is {model.manifest.system}; "
             "train that again with these recordings in --train or --cohort"
         )
-    if target.exists() and (not target.is_dir() or any(target.iterdir())):
-        raise InputError(f"{out} exists and is not an empty folder; name a new one")
-    if target.is_relative_to(Path(speech).resolve()):
-        raise InputError(f"{out} lies inside {speech}, which is never written to; put it elsewhere")
+    refuse_occupied(out)
+    refuse_inside(out, speech)
     data = read_speech_dir(speech, labelled=True)
     protocol = calibration.Protocol.of(data.speakers, data.sessions())
 

@@ -13,6 +13,7 @@ from irosis_bin.io.scores import read_scores, write_scores
 from irosis_bin.io.tables import TableWriter
 from irosis_bin.scoring.cohort import enrolments, spread
 from irosis_bin.scoring.norm import Normaliser
+from irosis_bin.scoring.pairs import positions
 from irosis_bin.scoring.scores import Scores
 from irosis_bin.system.backends import AnyBackend, enroll, score_all
 
@@ -79,10 +80,9 @@ def read_matrix(path: str, speakers: Sequence[str] | None, utterances: Sequence[
         raise InputError(f"{path} lacks some pairs; score every model against every recording")
     places, speakers = [], scores.speakers if speakers is None else speakers
     for wanted, found in ((speakers, scores.speakers), (utterances, scores.utterances)):
-        index = {key: place for place, key in enumerate(found)}
-        if missing := [key for key in wanted if key not in index]:
+        places.append(positions(wanted, found))
+        if missing := [key for key, place in zip(wanted, places[-1], strict=True) if place < 0]:
             raise InputError(f"{path} has no scores for {missing[0]} ({len(missing)} missing); score them again")
-        places.append([index[key] for key in wanted])
     return Scores(tuple(speakers), tuple(utterances), scores.values[np.ix_(*places)])
 
 

@@ -16,6 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from irosis_bin.errors import InputError, UnusableAudio
+from irosis_bin.io.destinations import refuse_inside
 from irosis_bin.io.folders import read_speech_dir
 from irosis_bin.io.lists import display_name, escape_id
 from irosis_bin.parallel import ordered_map
@@ -120,8 +121,8 @@ class Gallery:
 
     def enroll_folder(self, speech: str | Path, channel: str | None = None) -> Enrolment:
         """Everybody in a folder tree <speaker>/[<session>/]<audio file> or a Kaldi data directory, or else nobody."""
-        if self._store.folder and self._store.folder.resolve().is_relative_to(Path(speech).resolve()):
-            raise InputError(f"the gallery would lie inside {speech}, which is never written to; put it elsewhere")
+        if self._store.folder:
+            refuse_inside(self._store.folder, speech)
         data = read_speech_dir(speech, labelled=True)
         names = {key: display_name(speaker) for key, speaker in data.speakers.items()}
         done = self._enroll(names, utterances_of(data, self.model.sample_rate, channel))

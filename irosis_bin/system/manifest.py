@@ -7,6 +7,7 @@ from pathlib import Path
 
 from irosis_bin.errors import InputError
 from irosis_bin.io.atomic import write_text
+from irosis_bin.limits import SAMPLE_RATES
 from irosis_bin.scoring.names import NORMS
 
 MANIFEST, FRONTEND, UBM, EXTRACTOR, BACKEND, COHORT = (
@@ -40,7 +41,7 @@ class Manifest:
                 raise InputError(f"{word!r} cannot name a system or its features; use letters, digits and _+.-")
         if self.takes not in ("feats", "stats", "ivectors", "embeddings") or self.norm not in (*NORMS, "gallery"):
             raise InputError(f"no model takes {self.takes!r} with norm {self.norm!r}")
-        if self.sample_rate not in (8000, 16000) or (self.norm == "gallery" and self.takes != "embeddings"):
+        if self.sample_rate not in SAMPLE_RATES or (self.norm == "gallery" and self.takes != "embeddings"):
             raise InputError(f"no model works at {self.sample_rate!r} Hz on {self.takes} with norm {self.norm}")
 
     def write(self, folder: Path) -> None:

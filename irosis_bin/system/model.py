@@ -15,6 +15,7 @@ from irosis_bin.io.collection import Collection
 from irosis_bin.scoring.gallery import against_gallery, gallery_threshold
 from irosis_bin.scoring.names import TOP
 from irosis_bin.scoring.norm import Normaliser, threshold_for
+from irosis_bin.scoring.pairs import positions
 from irosis_bin.system import backends, cohort
 from irosis_bin.system.manifest import BACKEND, COHORT, EXTRACTOR, FRONTEND, READY_MODEL, UBM, read_manifest
 from irosis_bin.system.pipeline import Pipeline
@@ -69,8 +70,7 @@ class Model:
         impostors = backends.open_recordings(f"ark:{folder / cohort.IMPOSTORS}", self._stored)
         if not set(cross.speakers) <= set(names) or not set(cross.utterances) <= set(impostors):
             raise InputError(f"{folder} lacks some of the models or impostors that it lists; copy the model again")
-        places = {name: place for place, name in enumerate(names)}
-        return _Cohort(normaliser, models[[places[key] for key in cross.speakers]], impostors, cross.utterances)
+        return _Cohort(normaliser, models[positions(cross.speakers, names)], impostors, cross.utterances)
 
     def enroll(self, speakers: Mapping[str, Sequence[np.ndarray]]) -> Speakers:
         models = backends.enroll(self.backend, list(speakers.items()))

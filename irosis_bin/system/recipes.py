@@ -7,6 +7,7 @@ import sysconfig
 from pathlib import Path
 
 from irosis_bin.errors import InputError
+from irosis_bin.io.destinations import refuse_occupied
 
 
 def shell_root() -> Path:
@@ -33,8 +34,7 @@ def new_recipe(name: str, directory: str | Path) -> Path:
     if name not in recipe_names():
         raise InputError(f"there is no recipe {name!r}; choose from {', '.join(recipe_names())}")
     source, target = shell_root() / "egs" / name, Path(directory)
-    if target.exists() and (not target.is_dir() or any(target.iterdir())):
-        raise InputError(f"{target} exists and is not an empty folder; name a new one")
+    refuse_occupied(target)
     path_script = (
         "# shellcheck shell=bash\n"
         "# Sourced by run.sh: sets IROSIS_ROOT and PATH. Add whatever else your site needs.\n"
