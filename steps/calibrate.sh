@@ -13,9 +13,7 @@ frontend=${arguments[0]} embedder=${arguments[1]} data=${arguments[2]} held_out=
 begin_step "$out" --input "$frontend" --input "$embedder/final.npz" --input "$embedder/uncalibrated.npz" \
   --audio "$data" --input "$data/utt2sess" --input "$held_out" ${noises:+--audio "$noises"} ${rooms:+--audio "$rooms"} \
   --option "channel=$channel" --output final.npz
-segments=
-[ ! -f "$data/segments" ] || segments=$data/segments
+name_audio "$data"
 run_job calibrate irosis-calibrate --utt2sess="$data/utt2sess" ${noises:+--noises="$noises"} ${rooms:+--rooms="$rooms"} \
-  ${channel:+--channel="$channel"} ${segments:+--segments="$segments"} \
-  "$frontend" "$embedder/final.npz" "$embedder/uncalibrated.npz" "$held_out" "scp:$data/wav.scp" "$out/final.npz"
+  "$frontend" "$embedder/final.npz" "$embedder/uncalibrated.npz" "$held_out" "${audio[@]}" "$out/final.npz"
 end_step

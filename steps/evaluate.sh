@@ -18,8 +18,7 @@ if $text_scores; then
 else
   rm -f -- "$out/scores"
 fi
-utterances=
-[ ! -f "$data/utterances" ] || utterances=$data/utterances
+utterances=$(if_present "$data/utterances")
 run_job decisions irosis-make-decisions --threshold-file="$out/threshold" --skipped="$out/skipped" \
   ${utterances:+--utterances="$utterances"} "$out/scores.npz" "$out/decisions"
 

@@ -11,7 +11,6 @@ backend=${arguments[0]} data=${arguments[1]} table=${arguments[2]} out=${argumen
 
 begin_program_step "$out" --input "$backend" --input "$table" --input "$data/utt2spk" --input "$data/utt2sess" \
   --output models.ark --output impostors.ark --output scores.npz --output utt2spk --output optimism
-sessions=
-[ ! -f "$data/utt2sess" ] || sessions=$data/utt2sess
+sessions=$(if_present "$data/utt2sess")
 run_program cohort irosis-make-cohort ${sessions:+--utt2sess="$sessions"} "$backend" "scp:$table" "$data/utt2spk" "$out"
 end_step

@@ -4,7 +4,7 @@
 # shellcheck source=utils/step.sh
 . "$(dirname -- "$0")/../utils/step.sh"
 norm=as          # none, z, t, zt, tz, s or as
-false_alarm=0.05 # share of strangers' recordings that may be given a name; empty sets no threshold
+false_alarm=0.05 # share of strangers' recordings that may be given a name
 parse_options "$@"
 expect_arguments 4
 cohort=${arguments[0]} speakers=${arguments[1]} raw=${arguments[2]} out=${arguments[3]}
@@ -14,9 +14,8 @@ begin_step "$out" --input "$cohort/scores.npz" --input "$cohort/utt2spk" --input
   --input "$speakers/overlap" --input "$raw/scores.npz" --input "$raw/t_scores.npz" --input "$raw/skipped" \
   --option "norm=$norm" --option "false-alarm=$false_alarm" --output scores.npz --output threshold --output skipped
 cp -- "$raw/skipped" "$out/skipped"
-rm -f -- "$out/threshold"
 reference=(--norm="$norm" --overlap="$speakers/overlap" "$cohort" "$speakers/z_scores.npz")
 run_job normalize irosis-normalize-scores --skipped="$out/skipped" "${reference[@]}" \
   "$raw/t_scores.npz" "$raw/scores.npz" "$out/scores.npz"
-[ -z "$false_alarm" ] || run_job threshold irosis-set-threshold --false-alarm="$false_alarm" "${reference[@]}" "$out/threshold"
+run_job threshold irosis-set-threshold --false-alarm="$false_alarm" "${reference[@]}" "$out/threshold"
 end_step

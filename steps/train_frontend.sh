@@ -14,8 +14,7 @@ data=${arguments[0]} out=${arguments[1]}
 begin_step "$out" --audio "$data" --option "features=$features" --option "sample-rate=$sample_rate" \
   --option "vad-margin=$vad_margin" --option "channel=$channel" --output final.npz
 [ -n "$sample_rate" ] || sample_rate=$(irosis-choose-sample-rate "$data")
-segments=
-[ ! -f "$data/segments" ] || segments=$data/segments
+name_audio "$data"
 run_job frontend irosis-train-frontend --type="$features" --sample-rate="$sample_rate" --margin="$vad_margin" \
-  ${channel:+--channel="$channel"} ${segments:+--segments="$segments"} "scp:$data/wav.scp" "$out/final.npz"
+  "${audio[@]}" "$out/final.npz"
 end_step

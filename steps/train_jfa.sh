@@ -25,7 +25,7 @@ if [ "$order" != vu ] && [ -z "$d_list" ]; then
 fi
 
 factors=
-for matrix in $(fold -w 1 <<<"$order"); do
+for matrix in ${order:0:1} ${order:1:1} ${order:2}; do
   case $matrix in
     v) list=$v_list options=$v_opts ;;
     u) list=$u_list options=$u_opts ;;

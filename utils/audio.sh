@@ -17,11 +17,10 @@ begin_audio_step() {
 # transform_audio NAME PROGRAM ARGUMENT...: adds each shard's audio and output to the command, and joins DIR/NAME.scp.
 # Sets `shards`.
 transform_audio() {
-  local name=$1 segments='' skipped total
+  local name=$1 audio skipped total
   shards=$(quietly irosis-split-data "$_data" "$nj" "$_out/split")
-  [ ! -f "$_data/segments" ] || segments="$_out/split/{JOB}/segments"
-  run_jobs "$shards" "$@" --skipped="$_out/skipped.{JOB}" ${channel:+--channel="$channel"} \
-    ${segments:+--segments="$segments"} "scp:$_out/split/{JOB}/wav.scp" \
+  name_audio "$_data" "$_out/split/{JOB}"
+  run_jobs "$shards" "$@" --skipped="$_out/skipped.{JOB}" "${audio[@]}" \
     "ark,scp:$_out/$name.{JOB}.ark,$_out/$name.{JOB}.scp"
   join_shards "$shards" "$_out/skipped.{JOB}" "$_out/skipped"
   join_shards "$shards" "$_out/$name.{JOB}.scp" "$_out/$name.scp"

@@ -11,15 +11,15 @@ one_of() {
   shift
   value=$(tr '[:upper:]' '[:lower:]' <<<"${!name}")
   [ -n "$value" ] || return 0
-  case " $* " in *" ${value// /_} "*) ;; *) usage_error "--${name//_/-} must be one of: $*; not '${!name}'" ;; esac
+  is_among "$value" "$*" || usage_error "--${name//_/-} must be one of: $*; not '${!name}'"
   printf -v "$name" %s "$value"
 }
 one_of system default gmm svm isv jfa ivector pairwise
-one_of norm none z t zt tz s as gallery
+one_of norm "$NORMS" gallery
 one_of sample_rate 8000 16000
 one_of order vu vud vdu
-one_of scoring linear nox intx pointx ubmx frames
-one_of kernel plain gumi kl l2 bhatt wbhatt
+one_of scoring "$SCORINGS"
+one_of kernel "$KERNELS"
 [[ $false_alarm =~ ^0?\.0*[1-9][0-9]*$|^[1-9][eE]-[1-9]$ ]] ||
   usage_error "--false-alarm must be between 0 and 1 (5% is 0.05), not '$false_alarm'"
 [[ $gaussians$ivector_dim$examples =~ ^[0-9]*$ ]] || usage_error "--gaussians, --ivector-dim and --examples take whole numbers"
@@ -133,13 +133,4 @@ table() {
     feats | embeddings) printf '%s\n' "$heard/$1/$takes.scp" ;;
     *) printf '%s\n' "$aligned/$takes/$1/$takes.scp" ;;
   esac
-}
-
-record_settings() {
-  local name set
-  for name in system features norm false_alarm gaussians ivector_dim train model cohort enroll trials backend_opts; do
-    [ -z "${!name}" ] || printf '%s %s\n' "${name//_/-}" "${!name}"
-  done >"$exp/settings"
-  for set in ${train:+train} ${cohort:+cohort} enroll; do cat -- "$heard/$set/skipped"; done |
-    awk '!seen[$1]++' >"$exp/skipped"
 }

@@ -5,16 +5,25 @@
 system_options() {
   local words word more=
   IFS=: read -r -a words <<<"$1"
+  [ "${words[0]}" != default ] ||
+    die "the default system has its own features and normalisation, so it is no cell of a grid; run it with" \
+      "egs/custom/run.sh, add its results to table.list, and tabulate that with irosis-compare-results"
   variant=(--system "${words[0]}")
   for word in "${words[@]:1}"; do
     case $word in
       scorer | svm | cosine | plda | pairwise) variant+=(--backend "$word") ;;
-      linear | nox | intx | pointx | ubmx | frames) variant+=(--backend scorer --scoring "$word") ;;
-      plain | gumi | kl | l2 | bhatt | wbhatt) variant+=(--backend svm --kernel "$word") ;;
       vu | vud | vdu) variant+=(--order "$word") ;;
       report) variant+=(--backend svm) more+=" $report_svm" ;;
       [a-z]*=*) more+=" --$word" ;;
-      *) usage_error "'$word' in the system $1 is no back end, scoring, kernel, order or name=value" ;;
+      *)
+        if is_among "$word" "$SCORINGS"; then
+          variant+=(--backend scorer --scoring "$word")
+        elif is_among "$word" "$KERNELS"; then
+          variant+=(--backend svm --kernel "$word")
+        else
+          usage_error "'$word' in the system $1 is no back end, scoring, kernel, order or name=value"
+        fi
+        ;;
     esac
   done
   [ -z "$more" ] || variant+=(--backend-opts "$backend_opts$more")
@@ -51,7 +60,8 @@ measure_cell() {
   done
 }
 
-# Options that the grid sets itself, or that concern the stages after raw scoring.
+# All options but those that the grid sets itself, those of the stages after raw scoring, and the default system's.
 inherit_grid_options() {
-  inherit_options train model enroll exp work system features norm backend scoring kernel text_scores
+  inherit_options train model enroll exp work system features norm backend scoring kernel text_scores \
+    noises rooms examples network_opts
 }

@@ -12,6 +12,15 @@ declare_option stop_stage "last stage to run" '^-?[0-9]{1,9}$' "a whole number"
 # A recipe that is called from a stage under check is only checked, too.
 _outer_check=${IROSIS_CHECKED_STAGE-}
 
+# The programs' choices, so that a recipe can refuse another before its first stage.
+# shellcheck disable=SC2034
+NORMS="none z t zt tz s as" SCORINGS="linear nox intx pointx ubmx frames" KERNELS="plain gumi kl l2 bhatt wbhatt"
+
+# is_among WORD WORDS
+is_among() {
+  [[ " $2 " == *" ${1// /_} "* ]]
+}
+
 # keep_outside FOLDER INPUT_DIR...: call it before anything is written.
 keep_outside() {
   local folder=$1 source
@@ -62,6 +71,20 @@ in_stage() {
   if [ "$1" -lt "$stage" ]; then IROSIS_CHECKED_STAGE=${_outer_check:-$1}; fi
   IROSIS_STAGE=$1$'\t'$2$'\t'${EPOCHREALTIME:-$(date +%s)}
   printf 'Stage %s: %s%s\n' "$1" "$2" "${IROSIS_CHECKED_STAGE:+ (checking only)}" >&2
+}
+
+# record_settings EXP NAME...: those of these options that are set, for the report.
+record_settings() {
+  local name
+  for name in "${@:2}"; do
+    [ -z "${!name}" ] || printf '%s %s\n' "${name//_/-}" "${!name}"
+  done >"$1/settings"
+}
+
+# record_skipped EXP FOLDER...: the folders' lists of unusable recordings as one, for the report.
+record_skipped() {
+  local folder
+  for folder in "${@:2}"; do cat -- "$folder/skipped"; done | awk '!seen[$1]++' >"$1/skipped"
 }
 
 # run_local NAME ARGUMENT...: runs local/NAME.py.

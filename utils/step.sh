@@ -63,7 +63,19 @@ join_shards() {
   mv -f -- "$partial" "$3"
 }
 
+# if_present FILE: prints the name of a list that a data directory may lack, if it has it.
+if_present() {
+  [ ! -f "$1" ] || printf '%s\n' "$1"
+}
+
+# name_audio DATA [LISTS]: sets the array `audio` to the words that give a program the recordings, cut by any segments
+# and on the step's $channel. LISTS is a folder with a part of DATA's lists.
+name_audio() {
+  audio=(${channel:+--channel="$channel"} "scp:${2:-$1}/wav.scp")
+  [ ! -f "$1/segments" ] || audio=(--segments="${2:-$1}/segments" "${audio[@]}")
+}
+
 # has_labels TRIALS: false for a trial list without labels, and for an empty name.
 has_labels() {
-  [ -n "$1" ] && grep -Eqi '[[:space:]](non)?target[[:space:]]*$' -- "$1"
+  [ -n "$1" ] && grep -Eqi '[[:space:]](non)?target[[:space:]]*$' <"$1"
 }

@@ -1,11 +1,11 @@
-# shellcheck shell=bash disable=SC2034,SC2154
+# shellcheck shell=bash disable=SC2034,SC2153,SC2154
 # Sourced after recipe.sh by the recipes that end in a table: the normalisations to try, and the table's rows.
 
 exp=
 norms=none
 declare_option exp "folder for everything that is made" . "given"
-_norm='(none|z|t|zt|tz|s|as)'
-declare_option norms "score normalisations, separated by spaces" "^ *$_norm( +$_norm)* *\$" "some of none, z, t, zt, tz, s and as"
+_norm="(${NORMS// /|})"
+declare_option norms "score normalisations, separated by spaces" "^ *$_norm( +$_norm)* *\$" "some of: $NORMS"
 _rows=
 
 # Options of irosis-train-svm that undo our additions to the report's SVM.

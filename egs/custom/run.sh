@@ -171,7 +171,8 @@ if in_stage 8 "Normalisation, decisions and metrics"; then
 fi
 
 if in_stage 9 "Report"; then
-  record_settings
+  record_settings "$exp" system features norm false_alarm gaussians ivector_dim train model cohort enroll trials backend_opts
+  record_skipped "$exp" ${train:+"$heard/train"} ${cohort:+"$heard/cohort"} "$heard/enroll"
   step make_report "$exp" "${tests[@]}"
   irosis-show-results -- "$exp" "${tests[@]}"
 fi

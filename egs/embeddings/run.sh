@@ -20,7 +20,7 @@ max_skipped=10   # percentage of the background that may lack a usable vector
 text_scores=true # false keeps scores in binary form only
 backend_opts=    # options for the back end's program
 cohort_opts=     # options for irosis-make-cohort
-declare_option norm "" '^(none|z|t|zt|tz|s|as)$' "none, z, t, zt, tz, s or as"
+declare_option norm "" "^(${NORMS// /|})\$" "one of: $NORMS"
 . "$here/conf/defaults.sh"
 parse_options "$@"
 expect_arguments 1+
@@ -73,10 +73,8 @@ if in_stage 3 "Scoring, decisions and metrics"; then
 fi
 
 if in_stage 4 "Report"; then
-  for name in backend norm false_alarm train enroll vectors trials backend_opts; do
-    [ -z "${!name}" ] || printf '%s %s\n' "${name//_/-}" "${!name}"
-  done >"$exp/settings"
-  cat -- "$data/train/skipped" "$data/enroll/skipped" | awk '!seen[$1]++' >"$exp/skipped"
+  record_settings "$exp" backend norm false_alarm train enroll vectors trials backend_opts
+  record_skipped "$exp" "$data/train" "$data/enroll"
   step make_report "$exp" "${tests[@]}"
   irosis-show-results -- "$exp" "${tests[@]}"
 fi

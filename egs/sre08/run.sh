@@ -25,7 +25,7 @@ u_opts=        # options for irosis-train-u
 d_opts=        # options for irosis-train-d
 svm_opts=      # options for irosis-train-svm
 declare_option systems "" '^((map|jfa_(vu|vud|vdu))( +|$))+$' "some of map, jfa_vdu, jfa_vud and jfa_vu"
-declare_option scorings "" '^((frames|nox|intx|pointx|ubmx|linear|svm)( +|$))+$' "some of those that --help names"
+declare_option scorings "" "^((${SCORINGS// /|}|svm)( +|\$))+\$" "some of: $SCORINGS svm"
 . "$here/conf/defaults.sh"
 parse_options "$@"
 open_evaluation sre08

@@ -3,6 +3,7 @@ import json
 import pytest
 from recipes.miniatures import SMALL, read_csv, run, run_recipe, write_lines, write_tree
 
+from irosis_bin.cli import make_scorer, normalize_scores, train_svm
 from irosis_bin.system.recipes import shell_root
 
 
@@ -40,6 +41,7 @@ def test_cells_share_their_work_and_agree_with_the_plain_steps(tmp_path):
     ("words", "message"),
     [
         (["--systems", "gmm svm:rbf"], "'rbf' in the system svm:rbf"),
+        (["--systems", "gmm default"], "the default system has its own features"),
         (["--norms", "none q"], "--norms must be"),
         (["--exp", "speech/exp"], "never written to"),
         (["--stage", "1"], "start from --stage 0"),
@@ -50,3 +52,10 @@ def test_mistakes_are_named_before_any_training(tmp_path, words, message):
     common = "--train", "speech", "--enroll", "speech", "--exp", "exp", "speech"
     assert message in run_recipe("compare", tmp_path, *common, *words, status=1).stderr
     assert not list(tmp_path.rglob("final.npz")) and not (tmp_path / "speech/exp").exists()
+
+
+def test_the_shell_knows_the_programs_choices(tmp_path):
+    script = '. "$0"; printf "%s\\n" "$NORMS" "$SCORINGS" "$KERNELS"'
+    lists = run(["bash", "-c", script, shell_root() / "utils/recipe.sh"], tmp_path).stdout.splitlines()
+    for words, module in zip(lists, (normalize_scores, make_scorer, train_svm), strict=True):
+        assert "{" + words.replace(" ", ",") + "}" in module.program.format_usage()
