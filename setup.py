@@ -38,7 +38,7 @@ setup(
     install_requires=[
         "jinja2>=3.1",
         "kaldiio>=2.18",
-        "matplotlib>=3.8",
+        "matplotlib>=3.8.4",
         "numba>=0.60",
         "numpy>=2.0",
         "psutil>=5.9.4",
