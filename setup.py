@@ -37,7 +37,7 @@ setup(
     include_package_data=False,
     install_requires=[
         "jinja2>=3.1",
-        "kaldiio>=2.18",
+        "kaldiio>=2.18.1",
         "matplotlib>=3.8.4",
         "numba>=0.60",
         "numpy>=2.0",
