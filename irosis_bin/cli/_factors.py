@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 KEPT_BYTES = 1 << 30  # Of items that stay in memory between iterations; the rest are made again each time.
+RUN_ITEMS = 64
 
 
 def trainer_arguments(program: Program, iterations: int = 10, labelled: bool = True) -> None:
@@ -55,6 +56,16 @@ def mean_count(items: Sequence[Sequence["np.ndarray"]]) -> float:
     return sum(float(each[:, 0].mean()) for item in sample for each in item) / len(sample)
 
 
+def in_runs(blocks: Sequence[int], sizes: Sequence[int]) -> list[list[int]]:
+    """Blocks joined until they hold enough items for fast products: a block of recordings has only a few speakers."""
+    runs: list[list[int]] = []
+    for block in blocks:
+        if not runs or sum(sizes[each] for each in runs[-1]) >= RUN_ITEMS:
+            runs.append([])
+        runs[-1].append(block)
+    return runs
+
+
 class FactorTrainer:
     """Trains one matrix of a JFA model on labelled statistics, leaving the others as they are."""
 
@@ -83,6 +94,8 @@ class FactorTrainer:
         self, matrix: str, rank: int, items: Callable[["Jfa", "SpeakerStatistics"], "Items"], fixed: bool = True
     ) -> None:
         """`matrix` is "voices" or "channels". Items are `fixed` if they do not depend on that matrix."""
+        import numpy as np
+
         from irosis_bin.models import subspace
         from irosis_bin.models.jfa import Jfa, SpeakerStatistics
 
@@ -94,10 +107,8 @@ class FactorTrainer:
             return replace(self.jfa, **change)
 
         kept: dict[int, Items] = {}
-        rows = itertools.accumulate(
-            len(block) if matrix == "voices" else sum(map(len, block.values())) for block in self.blocks
-        )
-        room = sum(fixed and count * self.ubm.model.means.nbytes <= KEPT_BYTES for count in rows)
+        sizes = [len(block) if matrix == "voices" else sum(map(len, block.values())) for block in self.blocks]
+        room = sum(fixed and count * self.ubm.model.means.nbytes <= KEPT_BYTES for count in itertools.accumulate(sizes))
 
         def load(jfa: Jfa, index: int) -> "Items":
             made = kept.get(index) or items(jfa, SpeakerStatistics.load(self.blocks[index].values()))
@@ -105,10 +116,15 @@ class FactorTrainer:
                 kept[index] = made
             return made
 
+        def load_run(jfa: Jfa, run: list[int]) -> "Items":
+            counts, residuals = zip(*(load(jfa, index) for index in run), strict=True)
+            return (np.concatenate(counts), np.concatenate(residuals)) if run[1:] else (counts[0], residuals[0])
+
         def accumulate(jfa: Jfa, share: slice, _: int) -> subspace.SubspaceAccumulator:
             if not getattr(jfa, matrix).rank:
                 raise InputError(f"{self.args.start} has no eigen{matrix} to go on from; give it as --factors instead")
-            return subspace.accumulate(getattr(jfa, matrix), partial(load, jfa), range(len(self.blocks))[share])
+            runs = in_runs(range(len(self.blocks))[share], sizes)
+            return subspace.accumulate(getattr(jfa, matrix), partial(load_run, jfa), runs)
 
         def update(jfa: Jfa, sums: subspace.SubspaceAccumulator) -> Jfa:
             fitted = subspace.update(getattr(jfa, matrix), sums, self.args.likelihood, self.args.divergence)
