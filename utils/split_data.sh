@@ -1,5 +1,7 @@
 #!/usr/bin/env bash
 set -euo pipefail
+# shellcheck source=utils/environment.sh
+. "$(dirname -- "$0")/environment.sh"
 usage="Usage: utils/split_data.sh [--per-utt] DIR N    writes DIR/splitN/1, ... (DIR/splitNutt with --per-utt)"
 suffix=
 case ${1-} in

@@ -24,12 +24,16 @@ COLUMNS = {
 
 @program.main
 def main(args: Arguments) -> None:
+    paths = {name: Path(args.exp, "results", name, "metrics.json") for name in args.tests}
+    measured = {name: json.loads(path.read_bytes()) for name, path in paths.items() if path.exists()}
     width = max(map(len, args.tests))
-    print(" " * width, *COLUMNS.values(), sep="  ")
+    if measured:
+        print(" " * width, *COLUMNS.values(), sep="  ")
     for name in args.tests:
-        path = Path(args.exp, "results", name, "metrics.json")
-        figures = json.loads(path.read_bytes()) if path.exists() else {}
-        cells = ("-" if figures.get(key) is None else f"{figures[key]:.2f}" for key in COLUMNS)
-        print(name.ljust(width), *map(str.rjust, cells, map(len, COLUMNS.values())), sep="  ")
+        if name in measured:
+            cells = ("-" if (figure := measured[name].get(key)) is None else f"{figure:.2f}" for key in COLUMNS)
+            print(name.ljust(width), *map(str.rjust, cells, map(len, COLUMNS.values())), sep="  ")
+        else:
+            print(name.ljust(width), "has no labels, so no metrics", sep="  ")
     print(f"Decisions: {Path(args.exp, 'results', args.tests[0] if len(args.tests) == 1 else '*', 'decisions')}")
     print(f"Report: {Path(args.exp, 'report.html').absolute()}")

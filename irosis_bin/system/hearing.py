@@ -25,6 +25,8 @@ def samples_of(audio: Audio, rate: int, channel: str | None) -> np.ndarray:
         return conform(audio[0], int(audio[1]), rate, channel)
     if not isinstance(audio, str | os.PathLike):
         raise InputError(f"got a {type(audio).__name__} as audio; give a path, or the pair (samples, sample rate)")
+    if os.path.isdir(audio):
+        raise InputError(f"{audio} is a folder; name its files, as in {os.path.join(audio, '*')}")
     source: str | Path = Path(audio)
     if os.path.isfile(audio):
         with open(audio, "rb") as file:
