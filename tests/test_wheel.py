@@ -1,6 +1,7 @@
-"""The wheel, built from a source distribution and installed away from the checkout."""
+"""The wheel, built from a source distribution and installed away from the checkout, and the README on top of it."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from recipes.miniatures import speech, write_audio, write_tree
 
 CHECKOUT = Path(__file__).parents[1]
 SHELL_FOLDERS = ("egs", "steps", "utils", "local")
@@ -74,14 +76,19 @@ def test_the_wheel_holds_the_shell_folders_and_package_data_only(source, wheel):
     assert not [name for name, path in wanted.items() if os.access(path, os.X_OK) and not modes[name] & 0o100]
 
 
-def test_a_copied_recipe_runs_without_the_environment_on_path(wheel, tmp_path):
-    environment = tmp_path / "my env"
+def install(wheel, environment):
     venv.create(environment, symlinks=True)
     pip = [sys.executable, "-m", "pip", "--python", environment / "bin/python"]
-    installed = run(*pip, "install", "--no-deps", "--no-index", "--no-compile", wheel, cwd=tmp_path)
+    installed = run(*pip, "install", "--no-deps", "--no-index", "--no-compile", wheel, cwd=environment)
     assert installed.returncode == 0, installed.stderr
     packages = next(environment.glob("lib/*/site-packages"))
     (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))  # Borrowed, to save a download.
+    return packages
+
+
+def test_a_copied_recipe_runs_without_the_environment_on_path(wheel, tmp_path):
+    environment = tmp_path / "my env"
+    packages = install(wheel, environment)
 
     def outside(*words):
         return run(*words, cwd=tmp_path, env={"PATH": "/usr/bin:/bin"})
@@ -94,3 +101,22 @@ def test_a_copied_recipe_runs_without_the_environment_on_path(wheel, tmp_path):
     assert (tmp_path / "exp/toy/root").read_text() == f"{packages.resolve()}/irosis_bin/shell\n"
     assert "is not an empty folder" in outside(irosis, "new-recipe", "toy", "my $recipe").stderr
     assert "there is no recipe '../egs/toy'; choose from " in outside(irosis, "new-recipe", "../egs/toy", "x").stderr
+
+
+def test_the_commands_of_the_readme(source, wheel, tmp_path):
+    clone = tmp_path / "my clone"
+    shutil.copytree(source, clone, ignore=shutil.ignore_patterns("irosis_bin", "dist"))
+    install(wheel, clone / ".venv")
+    write_tree(clone / "background", range(8), range(2))
+    write_tree(clone / "people", range(100, 103), range(2))
+    write_tree(clone / "recordings", range(100, 104), [2])
+    write_audio(clone / "call.wav", speech(101, 0))
+
+    blocks = re.findall(r"^```sh\n(.*?)^```", (clone / "README.md").read_text(), re.MULTILINE | re.DOTALL)
+    commands = [line for line in "".join(blocks).splitlines() if not line.startswith("tests/run.sh")]
+    environment = {"PATH": "/usr/bin:/bin", "HOME": tmp_path, "OMP_NUM_THREADS": "1"}
+    result = run("bash", "-ec", "\n".join(commands), cwd=clone, env=environment)
+    assert result.returncode == 0, result.stderr[-3000:]
+    assert re.search(r"^call\.wav\tp101\t", result.stdout, re.MULTILINE)
+    for made in ("egs/demo/exp/report.html", "exp/report.html", "exp/results/recordings/metrics.json", "exp/model"):
+        assert (clone / made).exists()
