@@ -6,6 +6,7 @@ from dataclasses import fields
 
 import numpy as np
 
+from irosis_bin.cli._labels import read_sessions, sessions_option
 from irosis_bin.cli._program import Arguments, Program, fraction
 from irosis_bin.errors import InputError, NothingProcessed
 from irosis_bin.models.labelled import LabelledVectors
@@ -18,7 +19,7 @@ MAX_DIM = 8192  # Covariances grow with its square.
 
 
 def training_arguments(program: Program) -> None:
-    program.option("--utt2sess", "each utterance's session; without it, each is its own session", metavar="FILE")
+    sessions_option(program)
     program.option("--lda-dim", "dimensions that LDA keeps; 0 for no LDA", PldaSettings.lda_dim)
     program.option(
         "--within-shrinkage",
@@ -85,7 +86,7 @@ def read_training_vectors(args: Arguments) -> tuple[LabelledVectors, list[str]]:
         log.warning("%d utterances of %s have no vector, such as %s", len(missing), args.utt2spk, missing[0])
     keys = sorted(vectors)
     speakers = [utt2spk[key] for key in keys]
-    sessions = look_up(read_labels(args.utt2sess), keys, args.utt2sess) if args.utt2sess else None
+    sessions = look_up(read_sessions(args), keys, args.utt2sess) if args.utt2sess else None
     return LabelledVectors.of(np.array([vectors[key] for key in keys], np.float32), speakers, sessions), speakers
 
 

@@ -46,7 +46,7 @@ def main(args: Arguments) -> None:
             piece = random_piece(samples, speech, rate, rng.uniform(SHORTEST, LONGEST), rng)
             piece = degrade(piece, example.condition, rng, example.speed)
             with suppress(UnusableAudio):  # The noise drowned this one.
-                results[example.key] = frontend.extract(piece, frontend.find_speech(piece))
+                results[example.key] = frontend.speech_features(piece)
         return results
 
     done = 0

@@ -6,10 +6,11 @@ Example:
 
 from irosis_bin.cli._audio import audio_arguments, keep_utterances, map_utterances
 from irosis_bin.cli._ensemble import degrader, degrader_options
+from irosis_bin.cli._labels import read_sessions, sessions_option
 from irosis_bin.cli._program import Arguments, Program
 
 program = Program(__doc__)
-program.option("--utt2sess", "sessions; without it each recording is its own", metavar="FILE")
+sessions_option(program)
 degrader_options(program)
 program.argument("frontend", "from irosis-train-frontend")
 program.argument("embedder", "from irosis-train-embedder")
@@ -31,7 +32,7 @@ def main(args: Arguments) -> None:
 
     listener, label = load_listener(args.frontend, args.embedder)
     scorer, rate = load_model(args.backend, EnsembleScorer, origin=label).model, listener.frontend.sample_rate
-    protocol = Protocol.of(read_labels(args.utt2spk), read_labels(args.utt2sess) if args.utt2sess else {})
+    protocol = Protocol.of(read_labels(args.utt2spk), read_sessions(args))
     keep_utterances(args, lambda keys: protocol.sessions.keys() & keys)
     hear = partial(protocol.hear, listener, degrader(args, rate))
     heard = dict(map_utterances(hear, args, rate))

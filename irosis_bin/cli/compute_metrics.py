@@ -8,6 +8,7 @@ Example:
 import json
 import logging
 
+from irosis_bin.cli._labels import truth_arguments
 from irosis_bin.cli._program import Arguments, Program
 from irosis_bin.errors import InputError
 from irosis_bin.scoring.metrics import RESAMPLES, compute_metrics
@@ -15,12 +16,11 @@ from irosis_bin.scoring.metrics import RESAMPLES, compute_metrics
 MOST_RESAMPLES = 20_000
 
 program = Program(__doc__)
-program.option("--utt2spk", "TRIALS is an utt2spk file, which labels every score", False)
 program.option("--decisions", "also measure the misses and false alarms of these decisions", metavar="FILE")
 program.option("--resamples", "resamplings of the speakers for the 95% intervals; 0 for no intervals", RESAMPLES)
 program.option("--output", "where the JSON goes", "-", metavar="FILE")
 program.argument("scores", "lines of 'speaker utterance score', or an .npz file")
-program.argument("trials", "lines of 'speaker utterance target|nontarget'")
+truth_arguments(program)
 
 
 @program.main

@@ -10,17 +10,17 @@ import logging
 from collections.abc import Callable
 from pathlib import Path
 
+from irosis_bin.cli._labels import truth_arguments
 from irosis_bin.cli._program import Arguments, Program, share
 from irosis_bin.scoring.names import NORMS
 
 program = Program(__doc__)
 program.option("--norms", f"a comma-separated choice of {', '.join(NORMS)}", "none")
 program.option("--false-alarm", "also make decisions, with the threshold for this share of strangers", type=share)
-program.option("--utt2spk", "TRIALS is an utt2spk file, which labels every score", False)
 program.argument("cohort", "folder from irosis-make-cohort")
 program.argument("speakers", "folder with z_scores.npz and overlap")
 program.argument("raw", "folder with scores.npz, t_scores.npz and skipped")
-program.argument("trials", "lines of 'speaker utterance target|nontarget'")
+truth_arguments(program)
 program.argument("out", "folder to write")
 
 

@@ -10,6 +10,7 @@ Example:
 import logging
 from pathlib import Path
 
+from irosis_bin.cli._labels import read_sessions, sessions_option
 from irosis_bin.cli._program import Arguments, Program, size, up_to
 from irosis_bin.limits import MAX_COMPARED
 from irosis_bin.scoring.names import NORMS, TOP
@@ -19,7 +20,7 @@ program.option("--models", "cohort models, at most; one for each session", 400, 
 program.option("--impostors", "impostor recordings, at most", 600, type=up_to(MAX_COMPARED))
 program.option("--recordings-per-model", "recordings of a session that make its model, at most", 5, type=size)
 program.option("--seen", "a vector back end was trained on these speakers, so correct its thresholds", True)
-program.option("--utt2sess", "sessions; without it each recording is its own", metavar="FILE")
+sessions_option(program)
 program.argument("backend", "any back end")
 program.argument("recordings", "table of what the back end works on: features, statistics or vectors")
 program.argument("utt2spk", "the utterances to draw from, with their speakers")
@@ -35,7 +36,7 @@ def main(args: Arguments) -> None:
 
     backend = load_backend(args.backend)
     recordings = open_recordings(args.recordings, backend)
-    labels = recordings.present(read_labels(args.utt2spk)), read_labels(args.utt2sess) if args.utt2sess else {}
+    labels = recordings.present(read_labels(args.utt2spk)), read_sessions(args)
     sizes = args.models, args.impostors, args.recordings_per_model
     biased = args.seen and len(recordings.shape) == 1 and min(sizes[:2]) >= MIN_SPEAKERS
     optimism = measure_optimism(backend.model, recordings, *labels, sizes, NORMS, TOP) if biased else {}

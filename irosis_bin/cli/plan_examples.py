@@ -6,12 +6,13 @@ Example:
 
 import logging
 
+from irosis_bin.cli._labels import read_sessions, sessions_option
 from irosis_bin.cli._program import Arguments, Program, up_to
 from irosis_bin.limits import MAX_EXAMPLES
 
 program = Program(__doc__)
 program.option("--count", "number of examples; 0 chooses from the amount of speech", 0, type=up_to(MAX_EXAMPLES))
-program.option("--utt2sess", "sessions; without it each recording is its own", metavar="FILE")
+sessions_option(program)
 program.argument("vad", "table of the background's speech marks")
 program.argument("utt2spk", "the background's utterances, with their speakers")
 program.argument("examples", 'gets lines of "example utterance voice condition speed"')
@@ -26,7 +27,7 @@ def main(args: Arguments) -> None:
     from irosis_bin.io.lists import read_labels, write_map
 
     marks = Collection(args.vad, shape=(None,))
-    utt2spk, utt2sess = marks.present(read_labels(args.utt2spk)), read_labels(args.utt2sess) if args.utt2sess else {}
+    utt2spk, utt2sess = marks.present(read_labels(args.utt2spk)), read_sessions(args)
     held_out = hold_out(utt2spk, utt2sess)
     kept = {key: speaker for key, speaker in utt2spk.items() if speaker not in held_out}
     examples = plan_examples(kept, utt2sess, {key: int(marks[key].sum()) for key in kept}, args.count)

@@ -8,6 +8,7 @@ Example:
 
 import logging
 
+from irosis_bin.cli._labels import truth_arguments
 from irosis_bin.cli._program import Arguments, Program, positive, share
 from irosis_bin.errors import InputError
 
@@ -16,9 +17,8 @@ program.option("--method", "how the weights are found", "logistic", choices=["lo
 program.option("--prior", "logistic: the probability of a target at which the fit is best", 0.5, type=share)
 program.option("--criterion", "grid: what the weights optimise", "eer", choices=["eer", "closed-set"])
 program.option("--step", "grid: the spacing of the weights", 0.01, type=positive)
-program.option("--utt2spk", "TRIALS is an utt2spk file, which labels every score", False)
 program.option("--weights", "also write the weights here, as one line of text", metavar="FILE")
-program.argument("trials", "lines of 'speaker utterance target|nontarget'")
+truth_arguments(program)
 program.argument("fusion", "gets the model")
 program.argument("scores", "one score file for each system", nargs="+")
 

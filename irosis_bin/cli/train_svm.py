@@ -9,6 +9,7 @@ Example:
 import logging
 
 from irosis_bin.cli._factors import adaptation, adaptation_options
+from irosis_bin.cli._labels import read_sessions, sessions_option
 from irosis_bin.cli._program import Arguments, Program, positive, share, up_to
 from irosis_bin.errors import InputError
 from irosis_bin.limits import MAX_COMPARED
@@ -25,7 +26,7 @@ program.option(
 )
 program.option("--held-out", "share of speakers kept out of the negatives, to set thresholds on", 0.25, type=share)
 program.option("--cost", "the SVM's C, for a kernel scaled to unit spread", 100.0, type=positive)
-program.option("--utt2sess", "spread the choice of recordings over these sessions", metavar="FILE")
+sessions_option(program)
 program.argument("ubm", "a diagonal UBM")
 program.argument("statistics", "table of the background's statistics")
 program.argument("utt2spk", "the background's utterances, with their speakers")
@@ -49,7 +50,7 @@ def main(args: Arguments) -> None:
     ubm = load_model(args.ubm, DiagonalGmm)
     statistics = open_statistics(args.statistics, ubm)
     utt2spk = statistics.present(read_labels(args.utt2spk))
-    utt2sess = read_labels(args.utt2sess) if args.utt2sess else {}
+    utt2sess = read_sessions(args)
     sizes = Counter(utt2spk.values())
     held_out = set(shuffled(sizes)[: max(MIN_SPEAKERS, round(args.held_out * len(sizes)))])
     if len(sizes) - len(held_out) < 2:

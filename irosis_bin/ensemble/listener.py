@@ -24,7 +24,7 @@ class Listener:
     embedder: Embedder
 
     def frames(self, samples: np.ndarray) -> np.ndarray:
-        return self.frontend.extract(samples, self.frontend.find_speech(samples))
+        return self.frontend.speech_features(samples)
 
     def pooled(self, samples: np.ndarray) -> list[np.ndarray]:
         return self.embedder.pool(self.frames(samples))

@@ -78,13 +78,17 @@ class FrontEnd:
         rotations = dict(zip(self._pca_steps, self.rotations, strict=True))
         analyses = self._analyses(samples, speech)
         parts = [
-            _speech_features(stream, analyses[stream.prefixes], stream.steps, rotations.get(index))
+            _stream_features(stream, analyses[stream.prefixes], stream.steps, rotations.get(index))
             for index, stream in enumerate(self.streams)
         ]
         features = np.hstack(parts, dtype=np.float32)
         if not np.isfinite(features).all():
             raise UnusableAudio("features are not finite")
         return features
+
+    def speech_features(self, samples: np.ndarray) -> np.ndarray:
+        """Of the frames that its own VAD keeps."""
+        return self.extract(samples, self.find_speech(samples))
 
     def train(self, recordings: Iterable[tuple[np.ndarray, np.ndarray]]) -> "FrontEnd":
         """This front end with its PCAs fitted to the speech frames of (samples, speech) pairs."""
@@ -94,7 +98,7 @@ class FrontEnd:
             excerpt = samples[np.argmax(speech) * frame_shift(rate) :][: TRAINING_SECONDS * rate]
             analyses = self._analyses(excerpt, speech[np.argmax(speech) :][: frame_count(len(excerpt), rate)])
             return [
-                moments(_speech_features(stream, analyses[stream.prefixes], stream.steps[:position]))
+                moments(_stream_features(stream, analyses[stream.prefixes], stream.steps[:position]))
                 for stream, position in trained
             ]
 
@@ -149,7 +153,7 @@ def _analyse(
     return Analysis(samples, rate, frames, speech, taper, "SUB" in numbers)
 
 
-def _speech_features(stream: Stream, analysis: Analysis, steps: tuple[Step, ...], pca: Pca | None = None) -> np.ndarray:
+def _stream_features(stream: Stream, analysis: Analysis, steps: tuple[Step, ...], pca: Pca | None = None) -> np.ndarray:
     """The speech frames after these steps. The others stay for as long as a time filter needs them as context."""
     kind, speech = KINDS[stream.kind], analysis.speech
     if kind.wide and steps:

@@ -34,3 +34,10 @@ def converter_for(path: str, head: bytes) -> tuple[str, str] | None:
     if head.startswith((b"\x1a\x45\xdf\xa3", b"\x30\x26\xb2\x75", b"#!AMR", b"\xff\xf1", b"\xff\xf9")):
         return "WebM, WMA, AMR or AAC", ffmpeg_command(path)
     return None
+
+
+def command_for_file(path: str) -> str | None:
+    """By its content, since SPHERE may be compressed and some phones name any format .mp3 or .wav."""
+    with open(path, "rb") as stream:
+        converter = converter_for(path, stream.read(SPHERE_HEADER_BYTES))
+    return converter[1] if converter else None

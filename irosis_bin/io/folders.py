@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from irosis_bin.errors import InputError
-from irosis_bin.io.converters import SPHERE_HEADER_BYTES, converter_for, ffmpeg_command
+from irosis_bin.io.converters import command_for_file, ffmpeg_command
 from irosis_bin.io.datadir import DataDir
 from irosis_bin.io.datadir_checks import read_data_dir
 from irosis_bin.io.lists import escape_id
@@ -86,9 +86,7 @@ def _source(path: str) -> str:
         raise InputError(f"{path!r} has a line break or bytes that are not UTF-8 in its name; rename it")
     if not os.path.isfile(path):
         raise InputError(f"{path} is a broken link or no regular file; mend or remove it")
-    with open(path, "rb") as stream:  # SPHERE may be compressed, and some phones name any format .mp3 or .wav.
-        converter = converter_for(path, stream.read(SPHERE_HEADER_BYTES))
-    command = converter[1] if converter else ffmpeg_command(path) if _THROUGH_FFMPEG.search(path) else None
+    command = command_for_file(path) or (ffmpeg_command(path) if _THROUGH_FFMPEG.search(path) else None)
     if command and not shutil.which(tool := command.partition(" ")[0]):
         raise InputError(f"{path} can only be decoded by {tool}; put {tool} on PATH, or convert the file to WAV")
     return command or path

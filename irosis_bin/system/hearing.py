@@ -11,7 +11,7 @@ import numpy as np
 from irosis_bin.errors import InputError, UnusableAudio
 from irosis_bin.io.audio import conform, decode
 from irosis_bin.io.audio_sources import open_audio
-from irosis_bin.io.converters import SPHERE_HEADER_BYTES, converter_for
+from irosis_bin.io.converters import command_for_file
 from irosis_bin.io.datadir import DataDir, write_data_dir
 from irosis_bin.io.recordings import read_utterances
 
@@ -27,12 +27,8 @@ def samples_of(audio: Audio, rate: int, channel: str | None) -> np.ndarray:
         raise InputError(f"got a {type(audio).__name__} as audio; give a path, or the pair (samples, sample rate)")
     if os.path.isdir(audio):
         raise InputError(f"{audio} is a folder; name its files, as in {os.path.join(audio, '*')}")
-    source: str | Path = Path(audio)
-    if os.path.isfile(audio):
-        with open(audio, "rb") as file:
-            converter = converter_for(os.path.abspath(audio), file.read(SPHERE_HEADER_BYTES))
-        if converter and shutil.which(converter[1].partition(" ")[0]):
-            source = converter[1]
+    command = command_for_file(os.path.abspath(audio)) if os.path.isfile(audio) else None
+    source = command if command and shutil.which(command.partition(" ")[0]) else Path(audio)
     with open_audio(source) as stream:
         return decode(stream, rate, channel, name=os.fspath(audio))
 

@@ -43,7 +43,7 @@ class Aligner:
     extractor: Subspace | None
 
     def test(self, samples: np.ndarray) -> np.ndarray:
-        frames = self.frontend.extract(samples, self.frontend.find_speech(samples))
+        frames = self.frontend.speech_features(samples)
         if self.ubm is None:
             return frames
         statistics = self.ubm.statistics([frames])

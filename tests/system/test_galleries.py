@@ -170,6 +170,7 @@ def test_noise_gets_no_name_and_an_unreadable_file_loses_no_answer(run, enrolled
     assert [line[1:] for line in lines[:-1]] == [["unknown", "0", "no speech"]] * 40
     assert lines[-1][1] == "speaker01"
     assert all(words in messages for words in ("missing.wav", "--channel", "2 of the 43 files"))
+    assert f"as in {tmp_path}/*" in run("identify", enrolled, tmp_path, code=255)[1]
     (tmp_path / "conf").write_text("--channel=1\n")
     assert run("identify", enrolled, "--config", tmp_path / "conf", tmp_path / "call.wav")[0][0][1] == "speaker02"
     assert run("verify", "--false-alarm=0.99", enrolled, "speaker01", files[2])[0][0][1:] == ["no", "0", "no speech"]
