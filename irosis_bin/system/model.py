@@ -101,9 +101,10 @@ class Model:
             weighed = self.manifest.norm == "gallery"
             table, size = self.backend.strangers, len(speakers.names)
             return self._finite(gallery_threshold(table, size, false_alarm, weighed, claim is not None))
-        rows = slice(None) if claim is None else slice(claim, claim + 1)
-        strangers = self._cohort.normaliser.stranger_scores(speakers.names[rows], speakers.z_scores[rows])
-        return self._finite(threshold_for(strangers, false_alarm))
+        # Whoever passes for one speaker gets some name, so a claim never needs more than the whole gallery does.
+        choices = [slice(None)] if claim is None else [slice(None), slice(claim, claim + 1)]
+        strangers = (self._cohort.normaliser.stranger_scores(speakers.names[x], speakers.z_scores[x]) for x in choices)
+        return self._finite(min(threshold_for(each, false_alarm) for each in strangers))
 
     def _finite(self, scores: Score) -> Score:
         if not np.isfinite(scores).all():

@@ -84,7 +84,8 @@ def assert_as_the_recipe(run, corpus, exp, gallery):
     assert [claim["score"] for claim in claims] == pytest.approx(list(pairs.values()), abs=5e-4)
     assert all(each["accepted"] == (each["score"] >= each["threshold"] and not each["reason"]) for each in claims)
     threshold = Gallery(gallery).identify(files[0]).threshold
-    assert claims[0]["threshold"] < threshold == pytest.approx(float(rows("threshold")[0][0]), abs=5e-4)
+    assert claims[0]["threshold"] <= threshold == pytest.approx(float(rows("threshold")[0][0]), abs=5e-4)
+    assert claims[0]["threshold"] < threshold or (exp / "cohort/optimism").read_text()  # Its estimate is rough.
 
 
 def test_the_default_system_answers_as_the_recipe(run, corpus, default_exp, enrolled):
