@@ -150,7 +150,7 @@ def new_recipe(args: Arguments) -> None:
     Example:
       irosis new-recipe demo my-demo
     """
-    from irosis_bin.system import recipes
+    from irosis_bin.runner import recipes
 
     print(recipes.new_recipe(args.recipe, args.directory))
 

@@ -24,7 +24,7 @@ import psutil
 
 from irosis_bin.cli import synthesize_voices
 from irosis_bin.cli._program import Program
-from irosis_bin.system.recipes import programs_folder, shell_root
+from irosis_bin.runner.recipes import programs_folder, shell_root
 
 SPEECH = "--background=10 --enrolled=3 --strangers=1 --test-sessions=2 --recordings=1 --seconds=2"
 ONCE = "--iterations=1"

@@ -10,7 +10,7 @@ import numpy as np
 import soundfile
 
 from irosis_bin.features.voices import RATE, draw_session, draw_voice, speak
-from irosis_bin.system.recipes import new_recipe, programs_folder, shell_root
+from irosis_bin.runner.recipes import new_recipe, programs_folder, shell_root
 
 SMALL = "--gaussians", "8", "--sample-rate", "8000"
 

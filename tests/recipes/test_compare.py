@@ -4,7 +4,7 @@ import pytest
 from recipes.miniatures import SMALL, read_csv, run, run_recipe, write_lines, write_tree
 
 from irosis_bin.cli import make_scorer, normalize_scores, train_svm
-from irosis_bin.system.recipes import shell_root
+from irosis_bin.runner.recipes import shell_root
 
 
 def test_cells_share_their_work_and_agree_with_the_plain_steps(tmp_path):

@@ -4,7 +4,7 @@ import pytest
 from recipes.miniatures import SMALL, read_csv, run, run_local, run_recipe, write_lines, write_tree
 
 from irosis_bin.features.names import parse_name
-from irosis_bin.system.recipes import shell_root
+from irosis_bin.runner.recipes import shell_root
 
 
 def test_both_studies_share_one_ubm_and_average_over_sets(tmp_path):

@@ -6,7 +6,7 @@ import pytest
 import soundfile
 
 from irosis_bin.cli import synthesize_voices
-from irosis_bin.system.recipes import programs_folder, shell_root
+from irosis_bin.runner.recipes import programs_folder, shell_root
 
 
 @pytest.fixture(scope="session")

@@ -11,7 +11,7 @@ import pytest
 from irosis_bin.io.modelfile import save_model
 from irosis_bin.io.tables import TableWriter
 from irosis_bin.models.gmm import DiagonalGmm
-from irosis_bin.system.recipes import programs_folder, shell_root
+from irosis_bin.runner.recipes import programs_folder, shell_root
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="other systems do not enforce a cap on memory")
 CAP = 1 << 30
