@@ -94,7 +94,8 @@ def update(gmm: Ubm, sums: GmmAccumulator) -> Ubm:
     if isinstance(gmm, FullGmm):
         spreads = sums.seconds / counts[:, None, None] - shifts[:, :, None] * shifts[:, None, :]
         spreads = _conditioned(spreads, variances, floor, counts)
-    for empty in np.flatnonzero(sums.counts < 1):
+    # A component on a frame or two shrinks to the floor there, and never wins another.
+    for empty in np.flatnonzero(sums.counts < MIN_FRAMES_PER_GAUSSIAN / 2):
         heaviest = weights.argmax()
         step = 0.2 * np.sqrt(variances[heaviest])
         weights[[empty, heaviest]] = (weights[heaviest] + weights[empty]) / 2

@@ -231,3 +231,11 @@ def test_frame_scores_sum_over_the_components_that_the_ubm_selects(rng, top, len
     assert quick.dtype == np.float32
     assert not exact[2].any()
     assert not quick[2].any()
+
+
+def test_a_component_on_one_outlier_is_replaced(rng):
+    frames = np.vstack([rng.normal(size=(500, 2)), [[50.0, 50.0]]])
+    start = DiagonalGmm(np.array([0.5, 0.5]), np.array([[0.0, 0.0], [50.0, 50.0]]), np.ones((2, 2)))
+    fitted = ubm.update(start, ubm.accumulate(start, frames))
+    np.testing.assert_allclose(fitted.weights, 0.5)
+    assert np.abs(fitted.means).max() < 1
