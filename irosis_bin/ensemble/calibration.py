@@ -108,9 +108,9 @@ class Trials:
         log.info("Cllr %.3f on %d target trials of %d speakers", cllr, len(targets), self.repeated)
         strangers = np.where(self.same, np.nan, scores)[: self.whole].T
         # Recordings that say more spread their scores further and pass a threshold more often. The rate is a promise,
-        # so it is set on that half.
+        # so the quarter that says least is left out.
         spreads = np.nanstd(strangers, axis=1)
-        return replace(scorer, strangers=strangers[spreads >= np.median(spreads)].astype(np.float16))
+        return replace(scorer, strangers=strangers[spreads >= np.quantile(spreads, 0.25)].astype(np.float16))
 
 
 def calibrate(scorer: EnsembleScorer, trials: Trials) -> EnsembleScorer:
