@@ -2,8 +2,8 @@
 
   python tests/benchmarks/default_system.py EXP [CLEAN_TEST_DIR]
 
-EXP is a finished experiment with labelled tests. With CLEAN_TEST_DIR, its recordings are also degraded in ways that
-training never uses.
+EXP is a finished experiment with labelled tests. With CLEAN_TEST_DIR, its recordings are also sent through
+other channels.
 """
 
 import io
