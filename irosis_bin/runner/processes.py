@@ -62,8 +62,10 @@ def run_commands(
     finally:
         if running:
             stop_trees([process.pid for process in running if process.poll() is None])
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
+        # After Ctrl-C our parent sends SIGTERM too, which must not cut short the caller's cleaning up.
+        if not received:
+            for number, handler in handlers.items():
+                signal.signal(number, handler)
 
 
 def stop_trees(roots: Sequence[int]) -> None:
