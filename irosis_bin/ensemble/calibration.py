@@ -14,6 +14,7 @@ from irosis_bin.ensemble.listener import Listener
 from irosis_bin.ensemble.scorer import EnsembleScorer
 from irosis_bin.errors import InputError, UnusableAudio
 from irosis_bin.features.augment import Degrader
+from irosis_bin.models.projection import unit_length
 from irosis_bin.models.quantised import Quantised
 from irosis_bin.scoring.cohort import in_turn, sessions_by_speaker
 from irosis_bin.scoring.fusion import Fusion, fit_logistic
@@ -131,14 +132,14 @@ def calibrate(scorer: EnsembleScorer, trials: Trials) -> EnsembleScorer:
 
 
 def adapt(scorer: EnsembleScorer, trials: Trials) -> EnsembleScorer:
-    """Move the centre towards these recordings, add their speakers to the cohort, and rescale the scores.
+    """Project out what these recordings have in common, add their speakers to the cohort, and rescale the scores.
 
-    Each change is weighed against the model as it stands, so a few speakers move it a little and many move it far.
+    The rescaling is weighed against the model as it stands, so a few speakers move it a little and many move it far.
     """
     vectors = np.concatenate(trials.tests)
     means = np.stack([vectors[trials.speakers == name].mean(axis=0) for name in np.unique(trials.speakers)])
-    trust = len(means) / (len(means) + 2 * PRIOR_SPEAKERS)
-    scorer = replace(scorer, shift=scorer.shift + trust * (means[:, : len(scorer.shift)].mean(axis=0) - scorer.shift))
+    common = means.mean(axis=0, keepdims=True)
+    scorer = replace(scorer, shift=np.concatenate([unit_length(common[:, at])[0] for at in scorer.columns]))
     units = scorer.describe(means)
     cohorts = zip(scorer.cohorts, scorer.columns, strict=True)
     scorer = replace(

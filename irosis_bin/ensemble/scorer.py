@@ -23,9 +23,10 @@ class EnsembleScorer:
     """Works on the embeddings of a Listener: (3, width) for an enrolment recording, (1, width) for a test.
 
     A model holds, for each condition, the streams' unit vectors and their cohort moments; then its seconds of speech.
-    `shift` is taken from every embedding, and `strangers` (recordings, models) holds non-target scores of held-out
-    speakers, NaN where the two are one person; adaptation changes both. Durations are clipped to the seconds that
-    calibration saw, as a line fitted to nearly equal ones can turn the scores upside down beyond them.
+    `shift` holds, for each stream, zeros or the direction in which a user's channel moves embeddings.
+    `strangers` (recordings, models) holds non-target scores of held-out speakers, NaN where the two are one person.
+    Adaptation changes both. Durations are clipped to the seconds that calibration saw, as a line fitted to nearly
+    equal ones can turn the scores upside down beyond them.
     """
 
     cohorts: tuple[Quantised, ...]
@@ -56,7 +57,7 @@ class EnsembleScorer:
 
     def describe(self, vectors: np.ndarray) -> np.ndarray:
         """The streams' unit vectors, then the mean and then the deviation of each one's best cohort scores."""
-        units = [unit_length(vectors[:, columns] - self.shift[columns]) for columns in self.columns]
+        units = [unit_length(_without(vectors[:, columns], self.shift[columns])) for columns in self.columns]
         best = [_nearest(unit @ cohort.values.T) for unit, cohort in zip(units, self.cohorts, strict=True)]
         return np.column_stack([*units, *(x.mean(axis=1) for x in best), *(x.std(axis=1) + 1e-6 for x in best)])
 
@@ -104,6 +105,11 @@ class EnsembleScorer:
         for weight, term in zip(self.fusion.weights.tolist(), self.evidence(models, recordings), strict=True):
             scores += weight * term
         return scores
+
+
+def _without(vectors: np.ndarray, direction: np.ndarray) -> np.ndarray:
+    """Projecting a channel out, unlike subtracting it, does no harm to recordings from other channels."""
+    return vectors - np.outer(vectors @ direction, direction) if direction.any() else vectors
 
 
 def _nearest(scores: np.ndarray) -> np.ndarray:
