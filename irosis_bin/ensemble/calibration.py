@@ -64,9 +64,9 @@ class Protocol:
             seconds = np.exp(rng.uniform(np.log(2), np.log(30)))
             piece = random_piece(samples, speech, listener.frontend.sample_rate, seconds, rng)
             with suppress(UnusableAudio):
-                copies.append(listener.frames(degrader(piece, condition, rng) if degrader else piece))
+                copies.append(listener.frontend.speech_features(degrader(piece, condition, rng) if degrader else piece))
         enrolment = listener.enrolment(samples) if key in self.enrolled else None
-        tests = listener.embedder(copies or [listener.frames(samples)])
+        tests = listener.embedder(copies or [listener.frontend.speech_features(samples)])
         return Heard(self.utt2spk[key], self.sessions[key], enrolment, tests)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from irosis_bin.ensemble.embedder import Embedder
 from irosis_bin.ensemble.examples import random_piece, seeded
-from irosis_bin.ensemble.scorer import CONDITIONS
+from irosis_bin.ensemble.scorer import condition_shares
 from irosis_bin.errors import UnusableAudio
 from irosis_bin.features.augment import Degrader
 from irosis_bin.features.frontend import FrontEnd
@@ -23,11 +23,8 @@ class Listener:
     frontend: FrontEnd
     embedder: Embedder
 
-    def frames(self, samples: np.ndarray) -> np.ndarray:
-        return self.frontend.speech_features(samples)
-
     def pooled(self, samples: np.ndarray) -> list[np.ndarray]:
-        return self.embedder.pool(self.frames(samples))
+        return self.embedder.pool(self.frontend.speech_features(samples))
 
     def test(self, samples: np.ndarray) -> np.ndarray:
         """(1, embedding)"""
@@ -43,9 +40,9 @@ class Listener:
         for condition in ENROLMENT_COPIES:
             with suppress(UnusableAudio):  # The noise drowned this copy.
                 piece = random_piece(samples, speech, rate, COPY_SECONDS, rng)
-                copies.append(self.frames(Degrader(rate)(piece, condition, rng)))
+                copies.append(self.frontend.speech_features(Degrader(rate)(piece, condition, rng)))
         embeddings = self.embedder(copies)
-        weights = embeddings[:, -1 - CONDITIONS : -1].T + BORROWED
+        weights = condition_shares(embeddings) + BORROWED
         weights[:, 0] *= ORIGINAL_WEIGHT
         rows = weights / weights.sum(axis=1, keepdims=True) @ embeddings
         rows[:, -1] = embeddings[0, -1]

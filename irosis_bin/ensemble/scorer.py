@@ -76,7 +76,7 @@ class EnsembleScorer:
         """(streams, speakers, tests): adaptive S-normed cosines, mixed by each test's shares of the conditions."""
         count = len(self.cohorts)
         models = checked_rows(models, CONDITIONS * (len(self.shift) + 2 * count) + 1)
-        tests, shares = self.describe(embeddings), embeddings[:, -1 - CONDITIONS : -1].T
+        tests, shares = self.describe(embeddings), condition_shares(embeddings)
         streams = np.zeros((count, len(models), len(tests)), models.dtype)
         for rows, share in zip(np.hsplit(models[:, :-1], CONDITIONS), shares, strict=True):
             for index, columns in enumerate(self.columns):
@@ -88,7 +88,7 @@ class EnsembleScorer:
     def evidence(self, models: np.ndarray, recordings: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
         """The terms that calibration weighs, each (speakers, recordings) or broadcasting to that."""
         embeddings = np.stack([each[0] for each in recordings])
-        streams, shares = self.stream_scores(models, embeddings), embeddings[:, -1 - CONDITIONS : -1].T
+        streams, shares = self.stream_scores(models, embeddings), condition_shares(embeddings)
         overall = streams.mean(axis=0)
         test_brevity = embeddings[:, -1].clip(*self.test_seconds) ** -0.5
         enrolment_brevity = models[:, -1:].clip(*self.enrolment_seconds) ** -0.5
@@ -105,6 +105,11 @@ class EnsembleScorer:
         for weight, term in zip(self.fusion.weights.tolist(), self.evidence(models, recordings), strict=True):
             scores += weight * term
         return scores
+
+
+def condition_shares(embeddings: np.ndarray) -> np.ndarray:
+    """(3, B): how far each embedding is clean, a handset or a room."""
+    return embeddings[:, -1 - CONDITIONS : -1].T
 
 
 def _without(vectors: np.ndarray, direction: np.ndarray) -> np.ndarray:

@@ -17,6 +17,7 @@ import soundfile
 import soxr
 from scipy import signal
 
+from irosis_bin.ensemble.scorer import condition_shares
 from irosis_bin.errors import UnusableAudio
 from irosis_bin.io.audio import conform, read_audio
 from irosis_bin.io.lists import group_by_value, read_labels, read_map
@@ -58,7 +59,7 @@ def ablations(model, speakers, plain_speakers, embeddings):
         "The same, without degraded enrolment copies",
         scorer.stream_scores(plain_speakers.models, embeddings[:, 0]).mean(0),
     )
-    rows, shares = np.hsplit(speakers.models[:, :-1], 3), embeddings[:, 0, -4:-1].T
+    rows, shares = np.hsplit(speakers.models[:, :-1], 3), condition_shares(embeddings[:, 0])
     cosines = [
         sum(
             share * (each[:, at] @ unit_length(embeddings[:, 0, at]).T)
