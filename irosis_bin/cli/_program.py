@@ -129,7 +129,9 @@ class Program(argparse.ArgumentParser):
 
         def entry(words: Sequence[str] | None = None) -> int:
             words = sys.argv[1:] if words is None else [str(word) for word in words]
-            atexit.register(gc.freeze)  # Python's last collections would take a quarter of a short job's time.
+            # Collections during the imports, and the last ones at exit, would take a third of a short job's time.
+            gc.set_threshold(100_000)
+            atexit.register(gc.freeze)
             logging.addLevelName(logging.INFO, "")
             logging.addLevelName(logging.WARNING, "warning: ")  # Steps show such lines of a job's log on the terminal.
             logging.basicConfig(format=f"{self.prog}: %(levelname)s%(message)s", force=True)

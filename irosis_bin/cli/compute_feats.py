@@ -42,9 +42,9 @@ def main(args: Arguments) -> None:
     frontend.check_trained()
     rate, marks = frontend.sample_rate, RandomTable(args.vad) if args.vad else None
 
-    def find_speech(key: str, samples: np.ndarray) -> np.ndarray | None:
+    def given_speech(key: str, samples: np.ndarray) -> np.ndarray | None:
         if marks is None:
-            return frontend.find_speech(samples) if args.write_vad else None
+            return None
         if key not in marks:
             frontend.find_speech(samples)  # If the VAD skipped it, skip it for the same reason.
             raise InputError(f"it is not in {args.vad}; compute the VAD from the same list")
@@ -53,14 +53,15 @@ def main(args: Arguments) -> None:
             raise InputError(f"{args.vad} holds no vector of 0 and 1 for it; give the output of irosis-compute-vad")
         return vector == 1
 
-    def compute(key: str, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
-        speech = find_speech(key, samples)
-        return frontend.extract(samples, speech), speech
+    def compute(key: str, samples: np.ndarray) -> tuple[np.ndarray | None, np.ndarray]:
+        if args.write_vad:
+            return frontend.speech_and_features(samples)
+        return None, frontend.extract(samples, given_speech(key, samples))
 
     with ExitStack() as stack:
         writer = stack.enter_context(TableWriter(args.feats, frontend.label, args.compress))
         vad_writer = stack.enter_context(TableWriter(args.write_vad)) if args.write_vad else None
-        for key, (features, speech) in map_utterances(compute, args, rate):
+        for key, (speech, features) in map_utterances(compute, args, rate):
             writer.write(key, features)
             if vad_writer and speech is not None:
                 vad_writer.write(key, speech.astype(np.float32))

@@ -63,7 +63,7 @@ class Analysis:
         if self.taper:
             estimator = spectra.multitaper(*self.taper, self.rate)
             return estimator.power(frames, estimator.cosines)
-        return spectra.power_spectra(frames, np.hamming(frames.shape[1]), spectra.fft_size(self.rate))
+        return spectra.power_spectra(frames, spectra.hamming(frames.shape[1]), spectra.fft_size(self.rate))
 
     @cached_property
     def _noise(self) -> np.ndarray:

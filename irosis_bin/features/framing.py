@@ -1,8 +1,8 @@
 """The frame grid that the VAD and every front end share: 25 ms frames every 10 ms, without padding."""
 
 import numpy as np
-from numba import njit
 
+from irosis_bin.compiled import kernel
 from irosis_bin.errors import InputError
 from irosis_bin.limits import SAMPLE_RATES
 
@@ -24,7 +24,7 @@ def frame_count(samples: int, rate: int) -> int:
     return max(0, 1 + (samples - frame_length(rate)) // frame_shift(rate))
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel
 def cut_frames(samples: np.ndarray, starts: np.ndarray, length: int) -> np.ndarray:
     """(len(starts), length) frames, each less its mean. What lies beyond the recording is zero."""
     frames = np.zeros((len(starts), length), samples.dtype)

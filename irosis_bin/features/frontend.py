@@ -12,16 +12,15 @@ from irosis_bin.features import postprocess, waveform
 from irosis_bin.features.analysis import Analysis
 from irosis_bin.features.framing import check_rate, frame_count, frame_length, frame_shift
 from irosis_bin.features.kinds import KINDS
-from irosis_bin.features.names import Stream, Word, canonical_name, parse_name
+from irosis_bin.features.names import FILTER_REACH, Stream, Word, canonical_name, parse_name
 from irosis_bin.features.pca import Pca, fit_pca, moments
 from irosis_bin.features.postprocess import Step
 from irosis_bin.features.spectra import dct
 from irosis_bin.features.tapers import TAPERS
-from irosis_bin.features.vad import detect_speech, frame_powers
+from irosis_bin.features.vad import Activity, detect_speech, widened
 from irosis_bin.limits import MAX_MARGIN
 from irosis_bin.parallel import ordered_map
 
-TIME_FILTERS = ("D", "DD", "RASTA")
 TRAINING_SECONDS = 300  # A PCA sees no more of one recording, counted from its first speech.
 
 
@@ -74,21 +73,16 @@ class FrontEnd:
 
     def extract(self, samples: np.ndarray, speech: np.ndarray | None = None) -> np.ndarray:
         """float32 (frames, dim) from samples on the int16 scale: every frame, or only those that `speech` marks."""
-        self.check_trained()
-        rotations = dict(zip(self._pca_steps, self.rotations, strict=True))
-        analyses = self._analyses(samples, speech)
-        parts = [
-            _stream_features(stream, analyses[stream.prefixes], stream.steps, rotations.get(index))
-            for index, stream in enumerate(self.streams)
-        ]
-        features = np.hstack(parts, dtype=np.float32)
-        if not np.isfinite(features).all():
-            raise UnusableAudio("features are not finite")
-        return features
+        return self._extract(Activity(samples, self.sample_rate), speech)
+
+    def speech_and_features(self, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The marks of its own VAD, and the features of those frames."""
+        activity = Activity(samples, self.sample_rate)
+        speech = activity.speech(self.margin)
+        return speech, self._extract(activity, speech)
 
     def speech_features(self, samples: np.ndarray) -> np.ndarray:
-        """Of the frames that its own VAD keeps."""
-        return self.extract(samples, self.find_speech(samples))
+        return self.speech_and_features(samples)[1]
 
     def train(self, recordings: Iterable[tuple[np.ndarray, np.ndarray]]) -> "FrontEnd":
         """This front end with its PCAs fitted to the speech frames of (samples, speech) pairs."""
@@ -96,7 +90,8 @@ class FrontEnd:
         def accumulate(recording: tuple[np.ndarray, np.ndarray]) -> list[np.ndarray]:
             (samples, speech), rate = recording, self.sample_rate
             excerpt = samples[np.argmax(speech) * frame_shift(rate) :][: TRAINING_SECONDS * rate]
-            analyses = self._analyses(excerpt, speech[np.argmax(speech) :][: frame_count(len(excerpt), rate)])
+            marks = speech[np.argmax(speech) :][: frame_count(len(excerpt), rate)]
+            analyses = self._analyses(Activity(excerpt, rate), marks)
             return [
                 moments(_stream_features(stream, analyses[stream.prefixes], stream.steps[:position]))
                 for stream, position in trained
@@ -123,18 +118,35 @@ class FrontEnd:
             if step.name == "PCA"
         }
 
-    def _analyses(self, samples: np.ndarray, speech: np.ndarray | None) -> dict[tuple[Word, ...], Analysis]:
+    @cached_property
+    def _reach(self) -> float:
+        return max(stream.reach for stream in self.streams)
+
+    def _extract(self, activity: Activity, speech: np.ndarray | None) -> np.ndarray:
+        self.check_trained()
+        rotations = dict(zip(self._pca_steps, self.rotations, strict=True))
+        analyses = self._analyses(activity, speech)
+        parts = [
+            _stream_features(stream, analyses[stream.prefixes], stream.steps, rotations.get(index))
+            for index, stream in enumerate(self.streams)
+        ]
+        features = np.concatenate(parts, axis=1, dtype=np.float32)
+        if not np.isfinite(features).all():
+            raise UnusableAudio("features are not finite")
+        return features
+
+    def _analyses(self, activity: Activity, speech: np.ndarray | None) -> dict[tuple[Word, ...], Analysis]:
         """One for each set of prefixes, shared by the streams that have it."""
-        samples = np.ascontiguousarray(samples, np.float32)
-        _, sounding = frame_powers(samples, self.sample_rate)
+        sounding = activity.sounding
         speech = np.ones_like(sounding) if speech is None else np.asarray(speech, bool)
         if speech.shape != sounding.shape:
             raise InputError(f"the VAD has {speech.size} frames and the audio {len(sounding)}; compute the VAD again")
         if not speech.any():
             raise UnusableAudio("no speech")
         frames = np.flatnonzero(sounding | speech)  # Padding is left out, so that no time filter runs into it.
+        frames = frames[widened(speech[frames], int(min(self._reach, len(frames))))]
         return {
-            prefixes: _analyse(samples, self.sample_rate, frames, speech[frames], prefixes)
+            prefixes: _analyse(activity.samples, self.sample_rate, frames, speech[frames], prefixes)
             for prefixes in {stream.prefixes for stream in self.streams}
         }
 
@@ -161,10 +173,10 @@ def _stream_features(stream: Stream, analysis: Analysis, steps: tuple[Step, ...]
         features, steps = np.concatenate(reduced), steps[1:]
     else:
         features = kind.compute(analysis, stream.size)
-    context = max((index + 1 for index, step in enumerate(steps) if step.name in TIME_FILTERS), default=0)
+    context = max((index + 1 for index, step in enumerate(steps) if step.name in FILTER_REACH), default=0)
     for step in steps[:context]:
         features = _apply(step, features, speech, pca)
-    features, speech = features[speech], speech[speech]
+    features, speech = features.compress(speech, axis=0), speech[speech]
     for step in steps[context:]:
         features = _apply(step, features, speech, pca)
     return features

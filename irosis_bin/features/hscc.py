@@ -17,7 +17,7 @@ def harmonic_structure(analysis: Analysis, dim: int) -> np.ndarray:
     length = analysis.rate * 32 // 1000
 
     def ratios(frames: np.ndarray) -> np.ndarray:
-        power = spectra.power_spectra(frames, np.hanning(length), 4 * length)[:, : len(FREQUENCIES)]
+        power = spectra.power_spectra(frames, spectra.hann(length), 4 * length)[:, : len(FREQUENCIES)]
         on, between = np.hsplit(spectra.floored_log(power @ _combs(frames.dtype)), 2)
         return on - between
 

@@ -1,11 +1,15 @@
 """Mel-frequency cepstra: the IROSIS report's, and the HTK style with log energy that Kaldi and Cumani et al. use."""
 
+from functools import cache
+
 import numpy as np
 
 from irosis_bin.features import spectra
 from irosis_bin.features.analysis import Analysis
 from irosis_bin.features.framing import frame_length
-from irosis_bin.features.waveform import pre_emphasise
+from irosis_bin.features.waveform import PRE_EMPHASIS
+
+KALDI_FLOOR = float(np.finfo(np.float32).eps)
 
 
 def mfcc(analysis: Analysis, dim: int) -> np.ndarray:
@@ -14,25 +18,31 @@ def mfcc(analysis: Analysis, dim: int) -> np.ndarray:
 
 def mfcc_with_energy(analysis: Analysis, dim: int) -> np.ndarray:
     """Log energy, then c1 onwards from 24 bands."""
-    bank = spectra.mel_bank(analysis.rate, max(24, dim))
-    return _energy_and_cepstra(analysis, dim, np.hamming(frame_length(analysis.rate)), bank, spectra.POWER_FLOOR)
+    window, bank = spectra.hamming(frame_length(analysis.rate)), spectra.mel_bank(analysis.rate, max(24, dim))
+    return _energy_and_cepstra(
+        analysis, window, bank, spectra.dct_matrix(bank.shape[1], range(dim)), spectra.POWER_FLOOR
+    )
 
 
 def kaldi_mfcc(analysis: Analysis, dim: int) -> np.ndarray:
     """What `compute-mfcc-feats --dither=0 --num-ceps=dim` gives; above 23, with `--num-mel-bins=dim`."""
-    bank = spectra.mel_bank(analysis.rate, max(23, dim), low=20, top=1)
-    povey = np.hanning(frame_length(analysis.rate)) ** 0.85
-    cepstra = _energy_and_cepstra(analysis, dim, povey, bank, float(np.finfo(np.float32).eps))
-    return cepstra * (1 + 11 * np.sin(np.pi * np.arange(dim) / 22)).astype(cepstra.dtype)
+    window, bank = spectra.povey(frame_length(analysis.rate)), spectra.mel_bank(analysis.rate, max(23, dim), 20, 1)
+    return _energy_and_cepstra(analysis, window, bank, _liftered_dct(bank.shape[1], dim), KALDI_FLOOR)
 
 
-def _energy_and_cepstra(analysis: Analysis, dim: int, window: np.ndarray, bank: np.ndarray, floor: float) -> np.ndarray:
+@cache
+def _liftered_dct(bands: int, dim: int) -> np.ndarray:
+    return spectra.dct_matrix(bands, range(dim)) * (1 + 11 * np.sin(np.pi * np.arange(dim) / 22))
+
+
+def _energy_and_cepstra(
+    analysis: Analysis, window: np.ndarray, bank: np.ndarray, transform: np.ndarray, floor: float
+) -> np.ndarray:
     """Each frame is pre-emphasised by itself, after its energy has been taken."""
-    dtype = analysis.samples.dtype
-    bank, transform = bank.astype(dtype), spectra.dct_matrix(bank.shape[1], range(dim)).astype(dtype)
+    bank, transform = bank.astype(analysis.samples.dtype), transform.astype(analysis.samples.dtype)
 
     def cepstra(frames: np.ndarray) -> np.ndarray:
-        power = spectra.power_spectra(pre_emphasise(frames), window, spectra.fft_size(analysis.rate))
+        power = spectra.power_spectra(frames, window, spectra.fft_size(analysis.rate), PRE_EMPHASIS)
         result = np.log(np.maximum(power @ bank, floor)) @ transform
         result[:, 0] = np.log(np.maximum(np.vecdot(frames, frames), floor))
         return result

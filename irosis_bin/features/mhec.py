@@ -1,8 +1,8 @@
 """Mean Hilbert envelope coefficients."""
 
 import numpy as np
-from numba import njit
 
+from irosis_bin.compiled import kernel
 from irosis_bin.features import spectra
 from irosis_bin.features.analysis import Analysis
 from irosis_bin.features.framing import frame_length, frame_shift
@@ -36,7 +36,7 @@ def envelope_power(samples: np.ndarray, rate: int, channels: int) -> np.ndarray:
     return _filter(samples, offset, filters, keep, window / window.sum(), frame_shift(rate))
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
+@kernel
 def _filter(
     samples: np.ndarray, offset: float, filters: np.ndarray, keep: float, window: np.ndarray, shift: int
 ) -> np.ndarray:

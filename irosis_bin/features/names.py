@@ -18,6 +18,7 @@ ALIASES = {
 }
 PREFIX_ORDER = (("PRE",), ("LP", "LMS"), ("SUB",), tuple(TAPERS))
 STEPS = ("CMN", "CMS", "GAUSS", "RASTA", "PCA", "D", "DD")
+FILTER_REACH = {"D": 2, "DD": 4, "RASTA": math.inf}  # Frames on either side that a time filter looks at.
 WINDOWS = range(2, 6001)
 # The numbers that a word may carry, and the one that it has when none is written.
 NUMBERS = {
@@ -49,6 +50,13 @@ class Stream:
     @property
     def dim(self) -> int:
         return self.dim_after(len(self.steps))
+
+    @property
+    def reach(self) -> float:
+        """How far from speech a frame can matter. Spectral subtraction learns its noise from all the pauses."""
+        if "SUB" in dict(self.prefixes):
+            return math.inf
+        return KINDS[self.kind].reach + sum(FILTER_REACH.get(step.name, 0) for step in self.steps)
 
     def dim_after(self, count: int) -> int:
         return self.size * math.prod({"D": 2, "DD": 3}.get(step.name, 1) for step in self.steps[:count])

@@ -18,7 +18,7 @@ SCALE = 20  # Gives about the range of log mel energies, which matters when the 
 
 def salience(analysis: Analysis, dim: int) -> np.ndarray:
     length, size = analysis.rate * 56 // 1000, 2 * spectra.fft_size(analysis.rate)
-    window, combs = np.hanning(length), _combs(dim, analysis.rate / size).astype(analysis.samples.dtype)
+    window, combs = spectra.hann(length), _combs(dim, analysis.rate / size).astype(analysis.samples.dtype)
 
     def fit(frames: np.ndarray) -> np.ndarray:
         roots = np.sqrt(np.sqrt(spectra.power_spectra(frames, window, size)[:, : combs.shape[1]]))

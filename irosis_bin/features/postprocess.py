@@ -9,7 +9,8 @@ from functools import lru_cache
 from statistics import NormalDist
 
 import numpy as np
-from numba import njit
+
+from irosis_bin.compiled import aligned_zeros, kernel
 
 DEVIATION_FLOOR = 1e-8
 
@@ -28,19 +29,26 @@ def shifted_difference(features: np.ndarray, reach: int) -> np.ndarray:
     return padded[2 * reach :] - padded[: -2 * reach]
 
 
-def deltas(features: np.ndarray) -> np.ndarray:
-    """The slope of a line through five frames."""
-    return 0.1 * shifted_difference(features, 1) + 0.2 * shifted_difference(features, 2)
-
-
+@kernel
 def append_deltas(features: np.ndarray, orders: int) -> np.ndarray:
-    parts = [features]
-    for _ in range(orders):
-        parts.append(deltas(parts[-1]))
-    return np.hstack(parts)
+    """Each order is the slope of a line through five frames of the one before, with the edge frames repeated."""
+    count, dim = features.shape
+    result = np.empty((count, (1 + orders) * dim), features.dtype)
+    near, far = features.dtype.type(0.1), features.dtype.type(0.2)
+    for t in range(count):
+        for d in range(dim):
+            result[t, d] = features[t, d]
+    for start in range(0, orders * dim, dim):
+        for t in range(count):
+            a, b = result[max(t - 2, 0), start:], result[max(t - 1, 0), start:]
+            y, z = result[min(t + 1, count - 1), start:], result[min(t + 2, count - 1), start:]
+            target = result[t, start + dim :]
+            for d in range(dim):
+                target[d] = near * (y[d] - b[d]) + far * (z[d] - a[d])
+    return result
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def rasta(features: np.ndarray) -> np.ndarray:
     """The RASTA band-pass, started as if the first frame had always been there."""
     result = np.zeros_like(features)
@@ -54,13 +62,13 @@ def rasta(features: np.ndarray) -> np.ndarray:
 
 def normalise(features: np.ndarray, speech: np.ndarray, window: int = 0, variance: bool = True) -> np.ndarray:
     """Remove the mean and, with `variance`, divide by the standard deviation."""
-    return _normalise(features, features[speech], *_windows(speech, window), variance)
+    return _normalise(features, features.compress(speech, axis=0), *_windows(speech, window), variance)
 
 
 def gaussianize(features: np.ndarray, speech: np.ndarray, window: int) -> np.ndarray:
     """Replace each value by the normal quantile of its rank in the window. Ties take their mean rank."""
     starts, size = _windows(speech, window)
-    return _warp(features, features[speech].T.copy(), starts, size, _quantiles(size).astype(features.dtype))
+    return _warp(features, features.compress(speech, axis=0), starts, size, _quantiles(size).astype(features.dtype))
 
 
 def _windows(speech: np.ndarray, window: int) -> tuple[np.ndarray, int]:
@@ -71,7 +79,7 @@ def _windows(speech: np.ndarray, window: int) -> tuple[np.ndarray, int]:
     return np.minimum(np.maximum(position - size // 2, 0), count - size), size
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def _normalise(features: np.ndarray, reference: np.ndarray, starts: np.ndarray, size: int, scaled: bool) -> np.ndarray:
     dim, result, end = features.shape[1], np.empty_like(features), 0
     sums, squares, mean, scale = np.zeros(dim), np.zeros(dim), np.zeros(dim), np.ones(dim)
@@ -100,13 +108,25 @@ def _quantiles(size: int) -> np.ndarray:
     return np.array([inverse(min(max(index, 1), 2 * size - 1) / (2 * size)) for index in range(2 * size + 1)])
 
 
-@njit(cache=True, nogil=True, fastmath=True)
-def _warp(features: np.ndarray, tracks: np.ndarray, starts: np.ndarray, size: int, table: np.ndarray) -> np.ndarray:
-    result = np.empty_like(features)
-    for d in range(len(tracks)):
-        for t in range(len(features)):
-            value, window, index = features[t, d], tracks[d, starts[t] :], np.int32(0)
-            for n in range(size):
-                index = np.int32(index + (window[n] < value) + (window[n] <= value))
-            result[t, d] = table[index]
+@kernel
+def _warp(features: np.ndarray, reference: np.ndarray, starts: np.ndarray, size: int, table: np.ndarray) -> np.ndarray:
+    """Each dimension's window is a ring, filled up to whole vectors with values that lie under none."""
+    dim, width, result, end = features.shape[1], -(-size // 64) * 64, np.empty_like(features), 0
+    rings = aligned_zeros(dim * width, features)
+    rings[:] = np.inf
+    for t in range(len(features)):
+        while end < starts[t] + size:
+            for d in range(dim):
+                rings[d * width + end % size] = reference[end, d]
+            end += 1
+        for d in range(dim):
+            result[t, d] = table[min(_twice_the_rank(rings[d * width : (d + 1) * width], features[t, d]), 2 * size)]
     return result
+
+
+@kernel
+def _twice_the_rank(window: np.ndarray, value: float) -> int:
+    under = reached = np.int32(0)
+    for n in range(len(window)):
+        under, reached = np.int32(under + (window[n] < value)), np.int32(reached + (window[n] <= value))
+    return int(under + reached)

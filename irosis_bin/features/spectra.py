@@ -3,42 +3,59 @@
 from functools import cache
 
 import numpy as np
-from numba import njit
 
+from irosis_bin.compiled import aligned_zeros, kernel
 from irosis_bin.features.framing import frame_length
 from irosis_bin.features.tapers import TAPERS
 
 POWER_FLOOR = 1e-20
 # The autocorrelation kernel takes this many frames, and samples of each, at a time. TILE divides the frame length.
-LANES, TILE = 64, 20
+LANES, TILE = 64, 10
 
 
 def fft_size(rate: int) -> int:
     return 1 << (frame_length(rate) - 1).bit_length()
 
 
-def power_spectra(frames: np.ndarray, window: np.ndarray, size: int) -> np.ndarray:
-    """(B, size / 2 + 1) from frames (B, length)."""
+@cache
+def hann(length: int, power: float = 1) -> np.ndarray:
+    return np.hanning(length) ** power
+
+
+hamming = cache(np.hamming)
+
+
+def povey(length: int) -> np.ndarray:
+    """Kaldi's default window."""
+    return hann(length, 0.85)
+
+
+def power_spectra(frames: np.ndarray, window: np.ndarray, size: int, emphasis: float = 0.0) -> np.ndarray:
+    """(B, size / 2 + 1) from frames (B, length), each pre-emphasised by itself with the coefficient `emphasis`."""
     # NumPy's FFT is several times faster on rows that are already padded, and keeps to float32 only if it must scale.
-    padded = _windowed(frames, (size * window).astype(frames.dtype), size)
-    return _squared_magnitudes(np.fft.rfft(padded, norm="forward"))
+    spectra = np.fft.rfft(_windowed(frames, window, size, emphasis), norm="forward")
+    return _squared_magnitudes(spectra.view(frames.dtype))
 
 
-@njit(cache=True, nogil=True)
-def _windowed(frames: np.ndarray, window: np.ndarray, size: int) -> np.ndarray:
-    padded = np.zeros((len(frames), size), frames.dtype)
+@kernel
+def _windowed(frames: np.ndarray, window: np.ndarray, size: int, emphasis: float) -> np.ndarray:
+    padded, weights = np.zeros((len(frames), size), frames.dtype), (size * window).astype(frames.dtype)
+    share = frames.dtype.type(emphasis)
     for row in range(len(frames)):
-        for n in range(len(window)):
-            padded[row, n] = frames[row, n] * window[n]
+        source, target = frames[row], padded[row]
+        target[0] = (source[0] - share * source[0]) * weights[0]
+        for n in range(len(weights) - 1):
+            target[n + 1] = (source[n + 1] - share * source[n]) * weights[n + 1]
     return padded
 
 
-@njit(cache=True, nogil=True)
-def _squared_magnitudes(spectra: np.ndarray) -> np.ndarray:
-    power = np.empty(spectra.size, spectra.real.dtype)
-    for index, value in enumerate(spectra.ravel()):
-        power[index] = value.real * value.real + value.imag * value.imag
-    return power.reshape(spectra.shape)
+@kernel
+def _squared_magnitudes(parts: np.ndarray) -> np.ndarray:
+    """Real and imaginary parts come in turn."""
+    flat, power = parts.ravel(), np.empty(parts.size // 2, parts.dtype)
+    for n in range(len(power)):
+        power[n] = flat[2 * n] * flat[2 * n] + flat[2 * n + 1] * flat[2 * n + 1]
+    return power.reshape(len(parts), parts.shape[1] // 2)
 
 
 class Multitaper:
@@ -63,28 +80,31 @@ class Multitaper:
 multitaper = cache(Multitaper)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel
 def _weighted_autocorrelation(frames: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """(length, B): the sum over n of weights[lag, n] x[n] x[n + lag], with one frame in each vector lane."""
     count, length = frames.shape
     lags = np.empty((length, count), frames.dtype)
-    x, total = np.zeros((length + TILE) * LANES, frames.dtype), np.empty(LANES, frames.dtype)
+    x, totals = aligned_zeros((length + TILE) * LANES, frames), aligned_zeros(2 * LANES, frames)
     for first in range(0, count, LANES):
         used = min(LANES, count - first)
         for lane in range(used):
             for n in range(length):
                 x[n * LANES + lane] = frames[first + lane, n]
-        for lag in range(length):
-            total[:] = 0
+        for lag in range(0, length, 2):  # Two lags share their loads.
+            totals[:] = 0
             for n in range(0, length - lag, TILE):
-                early, late, weight = x[n * LANES :], x[(n + lag) * LANES :], weights[lag, n:]
+                early, late = x[n * LANES :], x[(n + lag) * LANES :]
+                even_weights, odd_weights = weights[lag, n:], weights[lag + 1, n:]
                 for lane in range(LANES):
-                    value = total[lane]
+                    even, odd = totals[lane], totals[LANES + lane]
                     for step in range(TILE):
-                        value += weight[step] * early[step * LANES + lane] * late[step * LANES + lane]
-                    total[lane] = value
+                        even += even_weights[step] * early[step * LANES + lane] * late[step * LANES + lane]
+                        odd += odd_weights[step] * early[step * LANES + lane] * late[(step + 1) * LANES + lane]
+                    totals[lane], totals[LANES + lane] = even, odd
+            evens, odds = lags[lag, first:], lags[lag + 1, first:]
             for lane in range(used):
-                lags[lag, first + lane] = total[lane]
+                evens[lane], odds[lane] = totals[lane], totals[LANES + lane]
     return lags
 
 

@@ -1,8 +1,11 @@
 """Voice activity: two-means clustering of frame energies, once the recording has shown that it holds speech."""
 
-import numpy as np
-from numba import njit
+import math
+from functools import cache
 
+import numpy as np
+
+from irosis_bin.compiled import kernel
 from irosis_bin.errors import UnusableAudio
 from irosis_bin.features import spectra
 from irosis_bin.features.framing import check_rate, cut_frames, frame_count, frame_length, frame_shift
@@ -13,86 +16,127 @@ LEVEL_FRAMES = 10  # A recording's level is that of its tenth loudest frame, whi
 PADDING_DEPTH = 10 ** (-45 / 10)
 PADDING_SLICES = 200
 LEAST_FRAMES = 20
-LEAST_RMS, GREATEST_SAMPLE = 2.0, 1e10
+LEAST_RMS, GREATEST_RMS = 2.0, 1e9
 # A recording that swings like syllables needs less spectral change to count as speech.
 LEAST_SWING, SYLLABIC_SWING = 0.15, 0.75
 CHANGE_WITH_SYLLABLES, CHANGE_WITHOUT = 0.5, 0.65
 PROBE_FRAMES = 40
 
 
-def detect_speech(samples: np.ndarray, rate: int, margin: int = 0) -> np.ndarray:
-    """One boolean for each frame of samples on the int16 scale. Raises UnusableAudio if there is no speech.
+class Activity:
+    """Each frame's variance, and whether it is *sounding*: neither digital silence nor touched by padding.
 
-    Frames within `margin` frames of loud speech count too, which brings in weak consonants and short pauses.
+    Samples are on the int16 scale. Padding is a stretch far below the recording's level that lies at either end or
+    lasts a second.
     """
-    power, sounding = frame_powers(samples, rate)
-    if len(power) < LEAST_FRAMES:
-        raise UnusableAudio("too short")
-    if sounding.sum() < LEAST_FRAMES or _level(power) < LEAST_RMS**2:
-        raise UnusableAudio("no speech")
-    energy = np.log(power[sounding])
-    speech = np.zeros(len(power), bool)
-    speech[sounding] = energy >= two_means_threshold(energy)
-    swing = _level_swing(energy)
-    needed = CHANGE_WITH_SYLLABLES if swing > SYLLABIC_SWING else CHANGE_WITHOUT
-    if swing < LEAST_SWING or _spectral_change(samples, rate, speech) < needed:
-        raise UnusableAudio("no speech")
-    loud_before, places = np.concatenate([[0], np.cumsum(speech)]), np.arange(len(speech))
-    return sounding & (
-        loud_before.take(places + margin + 1, mode="clip") > loud_before.take(places - margin, mode="clip")
-    )
+
+    def __init__(self, samples: np.ndarray, rate: int) -> None:
+        check_rate(rate)
+        if frame_count(len(samples), rate) == 0:
+            raise UnusableAudio("too short")
+        self.samples, self.rate = np.ascontiguousarray(samples, np.float32), rate
+        slices, self.power = _variances(self.samples, frame_length(rate) // FRAME_SLICES)
+        if not slices.max() < GREATEST_RMS**2:
+            raise UnusableAudio("samples are not finite, or far beyond full scale")
+        rank = max(len(self.power) - LEVEL_FRAMES, 0)
+        self.level = np.partition(self.power, rank)[rank]
+        self.sounding = _sounding(self.power, slices, PADDING_DEPTH * self.level)
+
+    def speech(self, margin: int) -> np.ndarray:
+        """One boolean for each frame. Raises UnusableAudio if there is no speech.
+
+        Frames within `margin` frames of loud speech count too, which brings in weak consonants and short pauses.
+        """
+        if len(self.power) < LEAST_FRAMES:
+            raise UnusableAudio("too short")
+        energy = np.log(self.power[self.sounding])
+        if len(energy) < LEAST_FRAMES or self.level < LEAST_RMS**2:
+            raise UnusableAudio("no speech")
+        loud = self.sounding.copy()
+        loud[self.sounding] = energy >= two_means_threshold(energy)
+        swing = _level_swing(energy)
+        needed = CHANGE_WITH_SYLLABLES if swing > SYLLABIC_SWING else CHANGE_WITHOUT
+        if swing < LEAST_SWING or self._spectral_change(loud) < needed:
+            raise UnusableAudio("no speech")
+        return self.sounding & widened(loud, margin)
+
+    def _spectral_change(self, loud: np.ndarray) -> float:
+        """How much the shape of the log spectrum varies among loud frames (RMS). Noise of one colour gives 0.4."""
+        (steady,) = (loud[:-4] & loud[2:-2] & loud[4:]).nonzero()  # A click or a beep's edge is no evidence.
+        if not len(steady):
+            return 0.0
+        probes = 2 + steady[np.arange(PROBE_FRAMES) * (len(steady) - 1) // (PROBE_FRAMES - 1)]
+        frames = cut_frames(self.samples, probes * frame_shift(self.rate), frame_length(self.rate))
+        power = spectra.power_spectra(frames, spectra.hann(frames.shape[1]), spectra.fft_size(self.rate))
+        return _shape_deviation(np.log(power @ _probe_bank(self.rate) + spectra.POWER_FLOOR))
 
 
-def _level_swing(energy: np.ndarray) -> float:
-    """How far the log energy, averaged over 60 ms, moves in 100 ms (RMS). Syllables move it; hum and hiss do not."""
-    steps = np.convolve(energy[10:] - energy[:-10], np.full(6, 1 / 6), "valid")
-    return float(np.sqrt(steps @ steps / len(steps)))
-
-
-def _spectral_change(samples: np.ndarray, rate: int, speech: np.ndarray) -> float:
-    """How much the shape of the log spectrum varies among loud frames (RMS). Noise of one colour gives about 0.4."""
-    loud = 2 + np.flatnonzero(speech[:-4] & speech[2:-2] & speech[4:])  # A click or a beep's edge is no evidence.
-    if not len(loud):
-        return 0.0
-    length, bank = frame_length(rate), spectra.mel_bank(8000, 8)
-    starts = loud[np.arange(PROBE_FRAMES) * (len(loud) - 1) // (PROBE_FRAMES - 1)] * frame_shift(rate)
-    power = spectra.power_spectra(cut_frames(samples, starts, length), np.hanning(length), spectra.fft_size(rate))
-    shapes = np.log(power[:, : len(bank)] @ bank + 1e-5 * power.sum(axis=1, keepdims=True) + spectra.POWER_FLOOR)
-    shapes -= shapes.mean(axis=1, keepdims=True)
-    return float(np.sqrt(shapes.var(axis=0).mean()))
+def detect_speech(samples: np.ndarray, rate: int, margin: int = 0) -> np.ndarray:
+    return Activity(samples, rate).speech(margin)
 
 
 def two_means_threshold(values: np.ndarray) -> float:
     """The midpoint of the centroids of the best split in two. If all values are equal, that value."""
-    ordered = np.sort(values)
+    return _best_split(np.sort(values))
+
+
+@kernel
+def widened(marks: np.ndarray, reach: int) -> np.ndarray:
+    """Whatever lies within `reach` places of a marked one."""
+    result, end = np.zeros_like(marks), 0
+    for place in range(len(marks)):
+        if marks[place]:
+            for near in range(max(end, place - reach), min(place + reach + 1, len(marks))):
+                result[near] = True
+            end = place + reach + 1
+    return result
+
+
+@cache
+def _probe_bank(rate: int) -> np.ndarray:
+    """Eight bands under 4 kHz, each with a floor 50 dB under the frame's whole power."""
+    bank = spectra.mel_bank(8000, 8)
+    return np.pad(bank, [(0, spectra.fft_size(rate) // 2 + 1 - len(bank)), (0, 0)]).astype(np.float32) + 1e-5
+
+
+@kernel
+def _best_split(ordered: np.ndarray) -> float:
     if ordered[0] == ordered[-1]:
         return float(ordered[0])
-    mean, lower = ordered.mean(), np.arange(1.0, len(ordered))
-    upper, sums = len(ordered) - lower, np.cumsum(ordered[:-1] - mean)
-    best = np.argmax(sums**2 / (lower * upper))  # The least error within is the most scatter between.
-    return float(mean + sums[best] * (1 / lower[best] - 1 / upper[best]) / 2)
+    mean, below, most, midpoint = ordered.mean(), 0.0, -1.0, 0.0
+    for lower in range(1, len(ordered)):
+        upper, below = len(ordered) - lower, below + (ordered[lower - 1] - mean)
+        if below**2 > most * (lower * upper):  # The least error within is the most scatter between.
+            most, midpoint = below**2 / (lower * upper), below * (1 / lower - 1 / upper) / 2
+    return float(mean + midpoint)
 
 
-def frame_powers(samples: np.ndarray, rate: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each frame's variance, and whether it is *sounding*: neither digital silence nor touched by padding.
-
-    Padding is a stretch far below the recording's level that lies at either end or lasts a second.
-    """
-    check_rate(rate)
-    if frame_count(len(samples), rate) == 0:
-        raise UnusableAudio("too short")
-    if not -GREATEST_SAMPLE < samples.min() <= samples.max() < GREATEST_SAMPLE:
-        raise UnusableAudio("samples are not finite, or far beyond full scale")
-    slices, power = _variances(samples, frame_length(rate) // FRAME_SLICES)
-    return power, (power > 0) & _clear_of_padding(slices <= PADDING_DEPTH * _level(power), len(power))
+@kernel
+def _level_swing(energy: np.ndarray) -> float:
+    """How far the log energy, averaged over 60 ms, moves in 100 ms (RMS). Syllables move it; hum and hiss do not."""
+    squares, steps = 0.0, len(energy) - 15
+    for first in range(steps):
+        step = 0.0
+        for n in range(6):
+            step += energy[first + n + 10] - energy[first + n]
+        squares += (step / 6) ** 2
+    return math.sqrt(squares / steps)
 
 
-def _level(power: np.ndarray) -> float:
-    rank = max(len(power) - LEVEL_FRAMES, 0)
-    return float(np.partition(power, rank)[rank])
+@kernel
+def _shape_deviation(levels: np.ndarray) -> float:
+    """The RMS of what is left of (frames, bands) without each frame's level and each band's mean."""
+    count, bands = levels.shape
+    sums, squares = np.zeros(bands), 0.0
+    for frame in levels:
+        level = frame.mean()
+        for band in range(bands):
+            sums[band] += frame[band] - level
+            squares += (frame[band] - level) ** 2
+    return math.sqrt(max(squares - (sums**2).sum() / count, 0) / levels.size)
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@kernel
 def _variances(samples: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
     """The variance of every slice of `size` samples, and of every frame."""
     means, slices = np.empty(len(samples) // size), np.empty(len(samples) // size)
@@ -113,13 +157,13 @@ def _variances(samples: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
     return slices, frames
 
 
-@njit(cache=True, nogil=True)
-def _clear_of_padding(faint: np.ndarray, frames: int) -> np.ndarray:
-    clear, start = np.ones(frames, np.bool_), 0
-    for end in range(len(faint) + 1):
-        if end == len(faint) or not faint[end]:
-            if end > start and (start == 0 or end == len(faint) or end - start >= PADDING_SLICES):
+@kernel
+def _sounding(power: np.ndarray, slices: np.ndarray, faint: float) -> np.ndarray:
+    sounding, start = power > 0, 0
+    for end in range(len(slices) + 1):
+        if end == len(slices) or slices[end] > faint:
+            if end > start and (start == 0 or end == len(slices) or end - start >= PADDING_SLICES):
                 # The slice before the run may be part padding, so its frames go too.
-                clear[max(start - FRAME_SLICES + 1, 0) // SHIFT_SLICES : (end - 1) // SHIFT_SLICES + 1] = False
+                sounding[max(start - FRAME_SLICES + 1, 0) // SHIFT_SLICES : (end - 1) // SHIFT_SLICES + 1] = False
             start = end + 1
-    return clear
+    return sounding

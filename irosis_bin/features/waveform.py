@@ -1,8 +1,8 @@
 """Filters on the waveform: pre-emphasis, and denoising by linear prediction."""
 
 import numpy as np
-from numba import njit
 
+from irosis_bin.compiled import kernel
 from irosis_bin.features.framing import cut_frames
 
 PRE_EMPHASIS = 0.97
@@ -10,10 +10,10 @@ LMS_STEP = 0.05
 
 
 def pre_emphasise(samples: np.ndarray) -> np.ndarray:
-    """Along the last axis. The first sample stands in for the one before it, so a DC offset causes no click."""
-    result = np.empty(samples.shape, samples.dtype)
-    np.multiply(samples.ravel()[:-1], -PRE_EMPHASIS, out=result.ravel()[1:])  # One long row is faster than many.
-    result[..., 0] = -PRE_EMPHASIS * samples[..., 0]
+    """The first sample stands in for the one before it, so a DC offset causes no click."""
+    result = np.empty_like(samples)
+    np.multiply(samples[:-1], -PRE_EMPHASIS, out=result[1:])
+    result[0] = -PRE_EMPHASIS * samples[0]
     result += samples
     return result
 
@@ -54,7 +54,7 @@ def _centred_with_past(samples: np.ndarray, order: int) -> np.ndarray:
     return np.concatenate([np.zeros(order, samples.dtype), samples - samples.mean()])
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel
 def _lms(padded: np.ndarray, order: int, floor: float) -> np.ndarray:
     weights, prediction = np.zeros(order, padded.dtype), np.empty(len(padded) - order, padded.dtype)
     for n in range(len(prediction)):

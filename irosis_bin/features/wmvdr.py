@@ -23,7 +23,7 @@ def wmvdr(analysis: Analysis, dim: int) -> np.ndarray:
 def warped_autocorrelation(frames: np.ndarray, order: int, warp: float) -> np.ndarray:
     """(order + 1, B) from frames (B, length), in float64, which the recursion that follows needs."""
     length = frames.shape[1]
-    power = spectra.power_spectra(frames.astype(np.float64), np.hamming(length), 2 * length)
+    power = spectra.power_spectra(frames.astype(np.float64), spectra.hamming(length), 2 * length)
     return _lag_transform(length, order, warp) @ power.T
 
 

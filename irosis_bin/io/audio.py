@@ -68,11 +68,12 @@ def check_channel(channel: str | None) -> None:
 def _decoded_blocks(sound: Decoder, name: str) -> Iterator[np.ndarray]:
     step, count = _block_length(sound.samplerate, sound.channels), 0
     stated = sound.frames if sound.frames < _UNKNOWN_LENGTH else 0
+    dtype = "int16" if sound.subtype == "PCM_16" else "float32"  # NumPy makes floats many times faster than libsndfile.
     while count < sound.frames:
         if max(count, stated) > MAX_HOURS * 3600 * sound.samplerate:
             raise InputError(f"{name} is longer than {MAX_HOURS} hours; cut it into several files")
         try:
-            block = sound.read(min(step, sound.frames - count), "float32", always_2d=True)
+            block = sound.read(min(step, sound.frames - count), dtype, always_2d=True)
         except soundfile.LibsndfileError:
             raise UnusableAudio("damaged or truncated file") from None
         if not len(block):
@@ -105,12 +106,10 @@ def _to_mono(
     levels: list[np.ndarray] = []
 
     def mono_blocks() -> Iterator[np.ndarray]:
-        for block in blocks():
-            if not -FULL_SCALE <= block.min() <= block.max() <= FULL_SCALE:
-                raise UnusableAudio("samples that are NaN, infinite or far out of range")
+        for block in map(_as_scaled_floats, blocks()):
             if channel is None and block.shape[1] > 1:
                 levels.append(_loudness(block, source_rate // _LEVELS_A_SECOND))
-            yield _take_channel(block, channel, name) * np.float32(FULL_SCALE)
+            yield np.ascontiguousarray(_take_channel(block, channel, name))
 
     collected = bytearray()  # Grows in place, where joining a list of blocks would need twice the memory.
     for block in mono_blocks() if source_rate == rate else _resample(mono_blocks(), source_rate, rate):
@@ -121,6 +120,14 @@ def _to_mono(
         collected.clear()
         return _to_mono(blocks, source_rate, rate, str(best), name)
     return np.frombuffer(collected, np.float32)
+
+
+def _as_scaled_floats(block: np.ndarray) -> np.ndarray:
+    if block.dtype == np.int16:
+        return block.astype(np.float32)
+    if not -FULL_SCALE <= block.min() <= block.max() <= FULL_SCALE:
+        raise UnusableAudio("samples that are NaN, infinite or far out of range")
+    return block * np.float32(FULL_SCALE)
 
 
 def _take_channel(block: np.ndarray, channel: str | None, name: str) -> np.ndarray:

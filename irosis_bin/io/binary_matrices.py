@@ -7,7 +7,7 @@ bytes whose tag and length have been checked here. Plain floats need no decoding
 import io
 import math
 import struct
-from typing import BinaryIO, Literal, NamedTuple
+from typing import BinaryIO, Literal, NamedTuple, cast
 
 import numpy as np
 
@@ -43,43 +43,49 @@ def read_header(stream: BinaryIO) -> Header:
     shape = struct.unpack(layout, fields)
     if min(shape) < 0 or max(*shape, math.prod(shape)) > MAX_VALUES or shape[0] > shape[-1] == 0:
         raise InputError(f"its header claims the size {' x '.join(map(str, shape))} (the limit is {MAX_VALUES} values)")
-    return Header(tag, bytes(fields), shape, math.prod(shape) * width + (8 * shape[1] if tag == b"CM " else 0))
+    return Header(tag, fields, shape, math.prod(shape) * width + (8 * shape[1] if tag == b"CM " else 0))
 
 
 def read_binary(stream: BinaryIO) -> np.ndarray:
     """A writable, C-ordered array: float64 if stored so, else float32."""
     header = read_header(stream)
-    data = _read_exactly(stream, header.size)
+    data = _read_data(stream, header.size)
     if header.tag in _FLOATS:
-        return np.frombuffer(data, _FLOATS[header.tag]).reshape(header.shape)
+        return data.view(_FLOATS[header.tag]).reshape(header.shape)
     from kaldiio.matio import read_matrix_or_vector
 
     with np.errstate(all="ignore"):
-        matrix = read_matrix_or_vector(io.BytesIO(MARKER + header.tag + header.fields + data))
+        matrix = read_matrix_or_vector(io.BytesIO(MARKER + header.tag + header.fields + data.tobytes()))
     return np.ascontiguousarray(matrix, np.float32)
 
 
-def encode_binary(array: np.ndarray, compress: Compression) -> bytes:
-    """As in Kaldi, only matrices are compressed."""
-    from kaldiio.compression_header import kAutomaticMethod, kOneByteAuto
-    from kaldiio.matio import write_array
+def write_binary(stream: BinaryIO, array: np.ndarray, compress: Compression = False) -> int:
+    """Returns the number of bytes. As in Kaldi, only matrices are compressed."""
+    from kaldiio import compression_header, matio
 
-    method = kOneByteAuto if compress == "evenly" else kAutomaticMethod
-    compress = compress and array.ndim == 2 and array.size > 0
-    if compress and not np.isfinite(array).all():
+    if not compress or array.ndim != 2 or not array.size:
+        return int(matio.write_array(stream, array))
+    if not np.isfinite(array).all():
         raise InputError("it holds NaN or infinity, which cannot be compressed")
-    buffer = io.BytesIO()
+    method = compression_header.kOneByteAuto if compress == "evenly" else compression_header.kAutomaticMethod
     with np.errstate(all="ignore"):  # A constant column divides by zero in a branch that is not taken.
-        write_array(buffer, array, compression_method=method if compress else None)
-    return buffer.getvalue()
+        return int(matio.write_array(stream, array, compression_method=method))
 
 
-def _read_exactly(stream: BinaryIO, size: int) -> bytearray:
+def _read_exactly(stream: BinaryIO, size: int) -> bytes:
+    if len(data := stream.read(size)) < size:
+        raise InputError("it is cut short")
+    return data
+
+
+def _read_data(stream: BinaryIO, size: int) -> np.ndarray:
     """Memory grows with the bytes that arrive, not with the number that a header claims."""
-    data = bytearray()
-    while len(data) < size:
-        chunk = stream.read(min(size - len(data), _CHUNK_BYTES))
-        if not chunk:
+    data, filled = np.empty(min(size, _CHUNK_BYTES), np.uint8), 0
+    while filled < size:
+        if filled == len(data):
+            data.resize(min(size, 2 * filled), refcheck=False)
+        count = cast(io.BufferedReader, stream).readinto(data[filled:].data)
+        if not count:
             raise InputError("it is cut short")
-        data += chunk
+        filled += count
     return data

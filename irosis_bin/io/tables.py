@@ -13,7 +13,7 @@ import numpy as np
 
 from irosis_bin.errors import InputError
 from irosis_bin.io.archives import SharedFile, is_key, read_object, skip_object, walk_archive
-from irosis_bin.io.binary_matrices import MAX_VALUES, Compression, encode_binary
+from irosis_bin.io.binary_matrices import MAX_VALUES, Compression, write_binary
 from irosis_bin.io.lists import read_map
 from irosis_bin.io.origins import check_origin, read_origin, write_origin
 from irosis_bin.io.specifiers import Location, ReadSpecifier, parse_location, parse_rspecifier, parse_wspecifier
@@ -99,16 +99,15 @@ class TableWriter:
         try:
             if not is_key(key) or key in self._offsets:
                 raise InputError("a key must be unique and hold no whitespace")
-            data = self._encode(np.asarray(array))
+            self._size += self._stream.write(key.encode() + b" ")
+            self._offsets[key] = self._size
+            self._size += self._write_object(np.asarray(array))
         except InputError as error:
             raise InputError(f"cannot write {key!r} to {self._specifier.archive}: {error}") from None
-        prefix = key.encode() + b" "
-        self._offsets[key] = self._size + len(prefix)
-        self._size += self._stream.write(prefix) + self._stream.write(data)
         if self._specifier.flush:
             self._stream.flush()
 
-    def _encode(self, array: np.ndarray) -> bytes:
+    def _write_object(self, array: np.ndarray) -> int:
         if array.ndim not in (1, 2) or array.size > MAX_VALUES:
             raise InputError(
                 f"its shape is {array.shape}; tables hold matrices and vectors of up to {MAX_VALUES} values"
@@ -117,7 +116,9 @@ class TableWriter:
             array = array.astype(np.float32, copy=False)
         if not array.size:  # Kaldi refuses an empty matrix that has a width.
             array = array.reshape((0,) * array.ndim)
-        return encode_text(array) if self._specifier.text else encode_binary(array, self._compress)
+        if self._specifier.text:
+            return self._stream.write(encode_text(array))
+        return write_binary(self._stream, array, self._compress)
 
     def _drop_old_list(self, failure: object, *_: object) -> None:
         """Its offsets would point into the new archive, if we were killed between the two renames."""
@@ -187,7 +188,7 @@ class _Archive:
         with tempfile.TemporaryFile() as spool:
             for key, array in read_table(rspecifier):
                 self.offsets[key] = spool.tell()
-                spool.write(encode_binary(array, compress=False))
+                write_binary(spool, array)
             self.file = SharedFile(spool)
 
     def readable_keys(self) -> Mapping[str, object]:

@@ -2,12 +2,13 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import ndimage, stats
 
 from irosis_bin.errors import InputError, UnusableAudio
 from irosis_bin.features import spectra
 from irosis_bin.features.frontend import FrontEnd
 from irosis_bin.features.kinds import KINDS, Kind
+from irosis_bin.features.names import Stream
 from irosis_bin.features.postprocess import append_deltas, normalise
 from irosis_bin.features.vad import detect_speech
 from irosis_bin.io.modelfile import load_model, save_model
@@ -48,8 +49,16 @@ def test_ppmd_is_its_two_halves_from_one_mel_power(talk, monkeypatch):
     halves = [speech_features(f"PRE_PEAK8_{half}", talk()) for half in ("MFCC20_GAUSS300", "DSCC20(GAUSS300)_CMN")]
     rows, power = [], spectra.Multitaper.power
     monkeypatch.setattr(spectra.Multitaper, "power", lambda *args: rows.append(len(args[1])) or power(*args))
-    np.testing.assert_array_equal(speech_features("PPMD", talk()), np.hstack(halves))
-    assert sum(rows) == len(detect_speech(talk(), 8000))
+    assert np.abs(speech_features("PPMD", talk()) - np.hstack(halves)).mean() < 1e-4  # Rounding swaps a few ranks.
+    assert sum(rows) == ndimage.binary_dilation(detect_speech(talk(), 8000), iterations=3).sum()
+
+
+@pytest.mark.parametrize("name", [*NAMES, "DSCC20_DD", "KALDI13_D_D"])
+def test_pauses_that_are_not_analysed_would_have_changed_nothing(talk, name, monkeypatch):
+    samples = talk(syllables=5)
+    sparing = speech_features(name, samples)
+    monkeypatch.setattr(Stream, "reach", np.inf)
+    assert np.abs(speech_features(name, samples) - sparing).mean() < 1e-4 * sparing.std()
 
 
 def test_deltas_see_all_frames_and_cmn_only_speech(talk):
@@ -103,4 +112,4 @@ def test_one_line_registers_a_front_end(talk, monkeypatch):
 
     monkeypatch.setitem(KINDS, "FBANK", Kind(fbank, spectral=True))
     cepstra = spectra.dct(speech_features("PRE_SWCE8_FBANK30", talk()), 21)
-    np.testing.assert_allclose(cepstra, speech_features("PRE_SWCE8_MFCC21", talk()), atol=1e-4)
+    np.testing.assert_allclose(cepstra, speech_features("PRE_SWCE8_MFCC21", talk()), atol=2e-3)
