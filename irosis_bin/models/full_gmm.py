@@ -45,20 +45,16 @@ class FullGmm:
         log_scales = np.log(np.einsum("cii->ci", self.whiteners[:, 1:]) / np.sqrt(2 * np.pi))
         return (np.log(self.weights) + log_scales.sum(axis=1)).astype(self.means.dtype)
 
-    def _extend(self, frames: np.ndarray) -> np.ndarray:
-        return np.column_stack([np.ones(len(frames), self.means.dtype), frames - self.diagonal.centre])
-
     def align(self, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
         """The selected components (T, top), their posteriors, and the total log-likelihood."""
-        from irosis_bin.models.selection import by_component, select_gaussians
+        from irosis_bin.models.selection import by_component, put_log_densities, select_gaussians
 
         selected, _ = select_gaussians(self.diagonal, frames, self.top)
-        extended, distances = self._extend(frames), np.empty(selected.size, self.means.dtype)
+        extended, log_densities = self.diagonal.expand(frames, squares=False), np.empty(selected.size, frames.dtype)
         for component, rows, places in by_component(selected):
             whitened = extended.take(rows, axis=0) @ self.whiteners[component]
-            distances[places] = np.einsum("td,td->t", whitened, whitened)
-        log_densities = self.constants[selected] - 0.5 * distances.reshape(selected.shape)
-        posteriors, totals = softmax(log_densities.T.copy(), axis=0)
+            put_log_densities(log_densities, places, self.constants[component], whitened)
+        posteriors, totals = softmax(log_densities.reshape(selected.shape).T.copy(), axis=0)
         posteriors *= posteriors >= np.minimum(self.min_posterior, posteriors.max(axis=0))
         return selected, (posteriors / posteriors.sum(axis=0)).T.copy(), totals.sum(dtype=np.float64)
 
@@ -84,6 +80,8 @@ class FullGmm:
         for block in slices(len(frames), BLOCK_FRAMES):
             selected, posteriors, _ = self.align(frames[block])
             rows = selected + components * owners[block, None]
-            add_weighted_frames(sums.reshape(-1, 1 + dim), self._extend(frames[block]), rows, posteriors)
+            add_weighted_frames(
+                sums.reshape(-1, 1 + dim), self.diagonal.expand(frames[block], squares=False), rows, posteriors
+            )
         sums[:, :, 1:] = (sums.transpose(1, 0, 2) @ self.whiteners).transpose(1, 0, 2)
         return sums

@@ -65,10 +65,11 @@ class DiagonalGmm:
         constants = np.log(self.weights) - 0.5 * (np.log(2 * np.pi * variances) + means**2 / variances).sum(axis=1)
         return np.column_stack([constants, means / variances, -0.5 / variances]).astype(self.means.dtype)
 
-    def expand(self, frames: np.ndarray) -> np.ndarray:
+    def expand(self, frames: np.ndarray, squares: bool = True) -> np.ndarray:
         """(T, 1 + 2d): one, the centred frame, and its square."""
         centred = frames - self.centre
-        return np.concatenate([np.ones((len(frames), 1), centred.dtype), centred, centred * centred], axis=1)
+        parts = np.ones((len(frames), 1), centred.dtype), centred
+        return np.concatenate([*parts, centred * centred] if squares else parts, axis=1)
 
     def blocks(self, frames: np.ndarray) -> list[np.ndarray]:
         return [frames[block] for block in slices(len(frames) or 1, max(256, BLOCK_DENSITIES // len(self.weights)))]

@@ -1,75 +1,100 @@
 """Gaussian selection: working on the few components that matter to each frame."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
-import numba
 import numpy as np
 
+from irosis_bin.compiled import aligned_zeros, kernel
 from irosis_bin.models.gmm import DiagonalGmm
+
+LANES, TILE = 64, 8  # The ranking takes this many frames, and components of each, at a time.
 
 
 def select_gaussians(gmm: DiagonalGmm, frames: np.ndarray, top: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each frame's `top` best components (T, top), best first, and their log weighted densities."""
-    top = min(top, len(gmm.weights))
-    parts = [_largest(gmm.expand(block) @ gmm.coefficients.T, top) for block in gmm.blocks(frames)]
+    """Each frame's `top` best components (T, top), best first, and their log weighted densities.
+
+    Ranking ignores as many of a density's last bits as a component's number has, so near ties may go either way.
+    """
+    top, spare, parts = min(top, len(gmm.weights)), (len(gmm.weights) - 1).bit_length(), []
+    for block in gmm.blocks(frames):
+        densities = gmm.coefficients @ gmm.expand(block).T
+        parts.append(_largest(densities, densities.view(f"i{densities.itemsize}"), top, spare))
     return np.concatenate([indices for indices, _ in parts]), np.concatenate([values for _, values in parts])
 
 
 def by_component(selected: np.ndarray, keep: np.ndarray | None = None) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
     """For each component in use: its number, the frames that selected it, and those places in the flat selection."""
-    flat = selected.ravel()
-    places = np.arange(len(flat)) if keep is None else np.flatnonzero(keep)
-    components = flat[places]
-    places = places[np.argsort(components, kind="stable")]
-    rows, start = places // selected.shape[1], 0
-    for component, end in enumerate(np.cumsum(np.bincount(components)).tolist()):
+    ends, rows, places = _grouped(selected, np.ones(selected.shape, bool) if keep is None else keep)
+    for component, (start, end) in enumerate(pairwise([0, *ends.tolist()])):
         if end > start:
             yield component, rows[start:end], places[start:end]
-        start = end
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
-def _largest(values: np.ndarray, top: int) -> tuple[np.ndarray, np.ndarray]:
-    """Fold each row into a few groups: the top-th largest group maximum is a bound that few values reach."""
-    count, size = values.shape
-    indices, largest = np.zeros((count, top), np.int16), np.zeros((count, top), values.dtype)
-    groups = min(size, max(32, 2 * top))
-    maxima, found, places = (
-        np.empty(groups, values.dtype),
-        np.empty(size + 1, values.dtype),
-        np.empty(size + 1, np.int16),
-    )
+@kernel
+def _grouped(selected: np.ndarray, keep: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A counting sort by component: where each one's run ends, and the rows and flat places in that order."""
+    count, top = selected.shape
+    cursors = np.zeros(selected.max() + 2 if count else 1, np.intp)
     for frame in range(count):
-        row = values[frame]
-        for group in range(groups):
-            maxima[group] = row[group]
-        for start in range(groups, size, groups):
-            part = row[start : start + groups]
-            for group in range(len(part)):
-                maxima[group] = max(maxima[group], part[group])
-        bound = maxima.min()
-        for group in range(groups):
-            reached = np.int32(0)
-            for other in range(groups):
-                reached = np.int32(reached + (maxima[other] >= maxima[group]))
-            bound = max(bound, maxima[group] if reached >= top else bound)
-        kept = np.uint64(0)
-        for component in range(size):
-            places[kept] = component
-            kept += np.uint64(row[component] >= bound)
-        for index in range(kept):
-            found[index] = row[places[index]]
-        for index in range(kept):
-            rank = np.int32(0)
-            for other in range(kept):
-                ahead = (found[other] > found[index]) | ((found[other] == found[index]) & (other < index))
-                rank = np.int32(rank + ahead)
-            if rank < top:
-                indices[frame, rank], largest[frame, rank] = places[index], found[index]
+        for slot in range(top):
+            cursors[selected[frame, slot] + 1] += keep[frame, slot]
+    cursors = np.cumsum(cursors)
+    rows, places = np.empty(cursors[-1], np.intp), np.empty(cursors[-1], np.intp)
+    for frame in range(count):
+        for slot in range(top):
+            if keep[frame, slot]:
+                at = cursors[selected[frame, slot]]
+                rows[at], places[at], cursors[selected[frame, slot]] = frame, frame * top + slot, at + 1
+    return cursors[:-1], rows, places
+
+
+@kernel
+def _largest(values: np.ndarray, bits: np.ndarray, top: int, spare: int) -> tuple[np.ndarray, np.ndarray]:
+    """Insertion sort without branches, with one column of (C, T) in each vector lane.
+
+    Its keys are the values' bits, as integers in the same order, counting down by row in the `spare` lowest.
+    """
+    size, count = values.shape
+    lowest, number_bits = np.iinfo(bits.dtype).min, (1 << spare) - 1
+    indices, largest = np.empty((count, top), np.int16), np.empty((count, top), values.dtype)
+    best, keys = aligned_zeros(top * LANES, bits), aligned_zeros(TILE * LANES, bits)
+    for first in range(0, count, LANES):
+        used, best[:] = min(LANES, count - first), lowest
+        for start in range(0, size, TILE):
+            if start + TILE > size:
+                keys[:] = lowest
+            for step in range(min(TILE, size - start)):
+                source, target = bits[start + step, first:], keys[step * LANES :]
+                for lane in range(used):
+                    ordered = source[lane] ^ ~lowest if source[lane] < 0 else source[lane]
+                    target[lane] = (ordered | number_bits) - (start + step)
+            for rank in range(top):
+                holders = best[rank * LANES :]
+                for lane in range(LANES):
+                    holder = holders[lane]
+                    for step in range(TILE):
+                        key = keys[step * LANES + lane]
+                        holder, keys[step * LANES + lane] = max(holder, key), min(holder, key)
+                    holders[lane] = holder
+        for lane in range(used):
+            for rank in range(top):
+                row = ~best[rank * LANES + lane] & number_bits
+                indices[first + lane, rank], largest[first + lane, rank] = row, values[row, first + lane]
     return indices, largest
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@kernel
+def put_log_densities(target: np.ndarray, places: np.ndarray, constant: float, whitened: np.ndarray) -> None:
+    """Write one Gaussian's log density for each row of `whitened` to its place in the flat target."""
+    for index in range(len(places)):
+        row, squares = whitened[index], whitened.dtype.type(0)
+        for d in range(len(row)):
+            squares += row[d] * row[d]
+        target[places[index]] = constant - 0.5 * squares
+
+
+@kernel
 def add_weighted_frames(sums: np.ndarray, frames: np.ndarray, selected: np.ndarray, posteriors: np.ndarray) -> None:
     """Add each row of `frames` to the rows of `sums` that it selected, weighted by the posteriors."""
     for frame in range(len(frames)):

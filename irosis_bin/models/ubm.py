@@ -13,7 +13,7 @@ from irosis_bin.models.accumulators import total
 from irosis_bin.models.full_gmm import BLOCK_FRAMES, FullGmm
 from irosis_bin.models.gmm import DiagonalGmm, GmmAccumulator
 from irosis_bin.models.linalg import slices
-from irosis_bin.parallel import ordered_map
+from irosis_bin.parallel import ordered_map, run_all
 
 Ubm = TypeVar("Ubm", DiagonalGmm, FullGmm)
 
@@ -38,12 +38,22 @@ def sample_frames(
         amounts[speakers[key]] += length
     ascending = np.sort(list(amounts.values()))
     quota = ((size - np.cumsum(ascending) + ascending) / np.arange(len(ascending), 0, -1)).max()
-    parts = []
-    for key in sorted(lengths):
-        draws = np.random.default_rng(zlib.crc32(key.encode())).random(lengths[key])
-        parts.append(recordings[key][draws < quota / amounts[speakers[key]]])
-    frames = np.concatenate(parts)
-    return frames[np.random.default_rng(0).permutation(len(frames))]
+    keys = sorted(lengths)
+    rngs = (np.random.default_rng(zlib.crc32(key.encode())) for key in keys)
+    chosen = [
+        np.flatnonzero(rng.random(lengths[key]) < quota / amounts[speakers[key]])
+        for key, rng in zip(keys, rngs, strict=True)
+    ]
+    ends, like = np.cumsum([len(rows) for rows in chosen]), recordings[keys[0]]
+    frames = np.empty((ends[-1], like.shape[1]), like.dtype)
+    places = np.split(np.argsort(np.random.default_rng(0).permutation(len(frames))), ends[:-1])
+
+    def fill(block: slice) -> None:
+        for key, rows, targets in zip(keys[block], chosen[block], places[block], strict=True):
+            frames[targets] = recordings[key].take(rows, axis=0)
+
+    run_all(fill, slices(len(keys), 64))
+    return frames
 
 
 def check_size(frames: np.ndarray, gaussians: int) -> None:
