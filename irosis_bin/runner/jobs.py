@@ -20,6 +20,8 @@ from irosis_bin.runner.processes import run_commands
 from irosis_bin.runner.stamps import Stamp
 
 FULL_DISK_BYTES = 1 << 16
+# Kaldi's queue launchers pass on PATH alone. The rest of the environment may hold secrets, so it is not written down.
+CARRIED = "PATH", "PYTHONPATH", "LD_LIBRARY_PATH", "NUMBA_CACHE_DIR", "GLIBC_TUNABLES", "OPENBLAS_THREAD_TIMEOUT"
 # Kaldi's queue launchers leave their jobs running when they are stopped, so on a node a job watches for its script's
 # removal. A scheduler gives each task a process group of its own, so "kill 0" reaches nothing else.
 JOB = r"""
@@ -147,7 +149,7 @@ class Jobs:
                 log.unlink(missing_ok=True)
         lines = [
             f"cd {shlex.quote(os.getcwd())} || exit",
-            f"export PATH={shlex.quote(os.environ['PATH'])}",
+            *(f"export {name}={shlex.quote(os.environ[name])}" for name in CARRIED if name in os.environ),
             thread_exports(threads),
             f"tickets={shlex.quote(str(self.tickets))}",
             f"submitted_from={shlex.quote(os.environ.get('SLURM_JOB_ID', '') + os.environ.get('JOB_ID', ''))}",
