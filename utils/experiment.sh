@@ -120,6 +120,11 @@ prepare_data() {
     test/*) quietly irosis-prepare-data -- "$1" "$data/$2" ;;
     *) quietly irosis-prepare-data --labelled -- "$1" "$data/$2" ;;
   esac
+  # The trainers would refuse too, but only after the features and the UBM.
+  if [ "$2" = train ] && is_among "$system" "isv jfa ivector pairwise" && ! grep -q ' .* ' <"$data/train/spk2utt"; then
+    die "$1 has one recording for each speaker, so variation within a speaker cannot be estimated;" \
+      "give several recordings or segments of each, or use --system gmm"
+  fi
 }
 
 # Test recordings keep their line in the decisions, and enrolment fails only for a speaker who is left with none.

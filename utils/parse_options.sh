@@ -87,6 +87,10 @@ _check_values() {
   local _index _name
   for ((_index = 0; _index < ${#_option_names[@]}; _index++)); do
     _name=${_option_names[_index]}
+    case ${_option_kinds[_index]}:${!_name-} in
+      "true or false":[Tt][Rr][Uu][Ee]) eval "$_name=true" ;;
+      "true or false":[Ff][Aa][Ll][Ss][Ee]) eval "$_name=false" ;;
+    esac
     [ -z "${_option_patterns[_index]}" ] || [[ ${!_name} =~ ${_option_patterns[_index]} ]] ||
       usage_error "--${_name//_/-} must be ${_option_kinds[_index]}, not '${!_name}'"
   done

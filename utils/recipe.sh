@@ -53,6 +53,10 @@ name_tests() {
 # open_experiment DIR: the lock is on a descriptor that every child inherits, so it lasts just as long as they do.
 open_experiment() {
   local folder descriptor=$((${IROSIS_LOCK_DESCRIPTOR:-20} + 1))
+  case $1 in
+    [-\|\ ]*) die "programs would take the folder '$1' for an option, a command or another name; write './$1'" ;;
+    *'{JOB}'*) die "{JOB} stands for a job's number, so it cannot be in the path $1; choose another folder" ;;
+  esac
   mkdir -p -- "$1" || die "cannot make the experiment folder $1"
   folder=$(CDPATH='' cd -P -- "$1" && pwd)
   export IROSIS_STAGE_TIMES=$folder/stage_times
