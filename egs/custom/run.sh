@@ -104,9 +104,13 @@ published_system() {
 
   if [ -n "$train" ] && in_stage 2 "Universal background model"; then
     background=("$data/train" "$front/feats/train/feats.scp")
-    step train_ubm --em-jobs "$em_jobs" --gaussians "$gaussians" --opts "$ubm_opts" "${background[@]}" "$front/ubm"
-    [ "$takes" != ivectors ] ||
-      step train_full_ubm --em-jobs "$em_jobs" --opts "$full_ubm_opts" "$front/ubm/final.npz" "${background[@]}" "$aligned"
+    if [ "$takes" = ivectors ]; then # The diagonal UBM is only a start here, so a rough one will do.
+      step train_ubm --em-jobs "$em_jobs" --gaussians "$gaussians" --opts "--frames-per-gaussian=400 --iterations=10 $ubm_opts" \
+        "${background[@]}" "$aligned/start"
+      step train_full_ubm --em-jobs "$em_jobs" --opts "$full_ubm_opts" "$aligned/start/final.npz" "${background[@]}" "$aligned"
+    else
+      step train_ubm --em-jobs "$em_jobs" --gaussians "$gaussians" --opts "$ubm_opts" "${background[@]}" "$aligned"
+    fi
   fi
 
   if in_stage 3 "Baum-Welch statistics"; then

@@ -1,5 +1,7 @@
 """Train the i-vector matrix, with each utterance as its own item. It needs no labels.
 
+EM starts from the principal directions of the statistics, so few iterations are needed.
+
 Example:
   irosis-train-extractor --dim=200 full_ubm.npz scp:stats.scp extractor.npz
 """
@@ -7,13 +9,13 @@ Example:
 import logging
 
 from irosis_bin.cli._em import run_em
-from irosis_bin.cli._factors import mean_count, trainer_arguments
+from irosis_bin.cli._factors import trainer_arguments
 from irosis_bin.cli._program import Arguments, Program, up_to
 from irosis_bin.limits import MAX_RANK
 
 program = Program(__doc__)
 program.option("--dim", "size of an i-vector; 0 chooses from the number of utterances", 0, type=up_to(MAX_RANK))
-trainer_arguments(program, iterations=5, labelled=False)
+trainer_arguments(program, iterations=2, labelled=False)
 
 
 @program.main
@@ -21,6 +23,7 @@ def main(args: Arguments) -> None:
     from irosis_bin.models import subspace
     from irosis_bin.models.gmm import split_statistics
     from irosis_bin.models.linalg import slices
+    from irosis_bin.models.principal import principal_subspace
     from irosis_bin.system.parts import load_ubm, open_statistics
 
     ubm = load_ubm(args.ubm)
@@ -31,8 +34,7 @@ def main(args: Arguments) -> None:
     def start() -> subspace.Subspace:
         dim = args.dim or max(2, min(400, round(2.5 * len(recordings) ** 0.5), len(recordings) // 2))
         logging.getLogger(__name__).info("%d dimensions for %d utterances", dim, len(recordings))
-        items = [recordings[one] for one in slices(len(recordings), 1)]
-        return subspace.random_subspace(dim, ubm.model.means, mean_count(items))
+        return principal_subspace(dim, ubm.model.means, split_statistics, blocks, len(recordings))
 
     run_em(
         args,

@@ -13,6 +13,8 @@ from irosis_bin.models import subspace
 from irosis_bin.models.gmm import split_statistics
 from irosis_bin.models.jfa import Jfa, SpeakerStatistics
 from irosis_bin.models.jfa_scoring import StatisticsScorer
+from irosis_bin.models.linalg import slices
+from irosis_bin.models.principal import principal_subspace
 from irosis_bin.models.subspace import Subspace
 
 C, DIM, L = 5, 3, 15
@@ -177,6 +179,34 @@ def test_the_true_subspace_is_recovered(rng):
     world.D *= 0
     W = world.matrix(trained(3, world.statistics(world.speaker(1) for _ in range(800)).pooled))
     assert np.linalg.norm(W @ W.T - world.V @ world.V.T) < 0.15 * np.linalg.norm(world.V @ world.V.T)
+
+
+def principal(rank, items, size=100):
+    blocks = [(items[0][block], items[1][block]) for block in slices(len(items[0]), size)]
+    return principal_subspace(rank, items[1][0], lambda block: block, blocks, len(items[0]))
+
+
+def test_the_principal_start_is_near_the_truth_and_saves_iterations(rng):
+    world = World(rng, channels=0)
+    world.D *= 0
+    items = world.statistics(world.speaker(1) for _ in range(800)).pooled
+    start, truth = principal(3, items, 10), world.V @ world.V.T
+    W = world.matrix(start)
+    assert np.linalg.norm(W @ W.T - truth) < 0.35 * np.linalg.norm(truth)
+    ahead, behind = (
+        subspace.accumulate(x, lambda block: block, [items]).objective for x in (start, trained(3, items, 1))
+    )
+    assert ahead > behind
+
+
+def test_the_principal_start_takes_fewer_items_than_dimensions_and_an_unvisited_component(world):
+    counts, firsts = world.statistics(world.speaker(1) for _ in range(3)).pooled
+    counts[:, 0], firsts[:, 0] = 0, 0
+    start = principal(7, (counts, firsts))
+    assert np.linalg.matrix_rank(start.rows) == 3
+    assert not start.basis[:, 0].any()
+    fitted = subspace.update(start, subspace.accumulate(start, lambda block: block, [(counts, firsts)]))
+    assert np.isfinite(fitted.factors(counts, firsts)).all()
 
 
 def test_residuals_of_both_training_orders(world):
