@@ -12,22 +12,21 @@ from common import log
 
 from irosis_bin.cli._program import Arguments, Program
 from irosis_bin.errors import InputError, NothingProcessed
-from irosis_bin.io.lists import read_labels, write_map
+from irosis_bin.io.datadir_checks import LABEL_LISTS, read_data_dir
+from irosis_bin.io.lists import write_map
 from irosis_bin.io.tables import TableWriter, read_table, table_origin
 from irosis_bin.models.projection import vector_fault
 
 program = Program(__doc__)
 program.option("--max-skipped", "fail if more than this percentage of the utterances, and more than one, are lost", 100)
-program.argument("labels", "folder with any of utt2spk, utt2sess and spk2gender")
+program.argument("labels", "folder with utt2spk and perhaps utt2sess and spk2gender, or with none of them")
 program.argument("vectors", "an .scp file, or else an archive")
 program.argument("out", "folder to write")
-
-LISTS = "utt2spk", "utt2sess", "spk2gender"
 
 
 @program.main
 def main(args: Arguments) -> None:
-    lists = {name: read_labels(path) for name in LISTS if (path := Path(args.labels, name)).exists()}
+    lists = read_data_dir(args.labels, LABEL_LISTS).lists if Path(args.labels, "utt2spk").exists() else {}
     wanted, out = lists.get("utt2spk"), Path(args.out)
     source = f"{'scp' if args.vectors.endswith('.scp') else 'ark'}:{args.vectors}"
     skipped = dict.fromkeys(wanted or (), "no vector")
@@ -56,7 +55,7 @@ def main(args: Arguments) -> None:
             raise InputError(
                 f"over {args.max_skipped}% have no usable vector; see {out}/skipped, or raise --max-skipped"
             )
-    for name in LISTS:
+    for name in LABEL_LISTS:
         if name in lists:
             write_map(out / name, lists[name])
         else:

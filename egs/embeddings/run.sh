@@ -45,6 +45,7 @@ import_vectors() {
   [[ $file != *'{NAME}'* ]] || file=${file%%'{NAME}'*}$name${file#*'{NAME}'}
   [[ $file != '{DIR}'* ]] || file=$1${file#'{DIR}'}
   step import_vectors "${@:3}" "$1" "$file" "$data/$2"
+  [ "$2" = train ] || step find_overlap "$data/train" "$data/$2" "$exp/overlap/$2"
 }
 
 if in_stage 0 "Vectors"; then
@@ -59,7 +60,8 @@ if in_stage 1 "Back end and cohort"; then
 fi
 
 if in_stage 2 "Enrolment"; then
-  step enroll_speakers "$scorer" "$exp/cohort" "$data/enroll" "$data/enroll/vectors.scp" "$exp/speakers"
+  step enroll_speakers --overlap "$exp/overlap/enroll/overlap" \
+    "$scorer" "$exp/cohort" "$data/enroll" "$data/enroll/vectors.scp" "$exp/speakers"
 fi
 
 if in_stage 3 "Scoring, decisions and metrics"; then

@@ -2,6 +2,7 @@
 
 Writes "<background speaker> <speaker of OTHER>" for each pair who are one person: they have the same name, or the
 same audio (one file, equal files or one command). Without labels in OTHER, only shared audio is reported.
+In folders that have a vectors.scp in place of audio, equal vectors count.
 
 Example:
   irosis-find-overlap data/train data/enroll exp/same_speakers
@@ -22,15 +23,13 @@ program.argument("out", "list of speaker pairs to write; empty if there are none
 @program.main
 def main(args: Arguments) -> None:
     from irosis_bin.io.atomic import write_text
-    from irosis_bin.io.folders import read_speech_dir
-    from irosis_bin.io.overlap import shared_utterances
+    from irosis_bin.io.overlap import compare_sets
 
     log = logging.getLogger(__name__)
-    background, other = read_speech_dir(args.background), read_speech_dir(args.other)
-    shared = sorted(shared_utterances(background, other))
-    people = {(name, name) for name in set(background.speakers.values()) & set(other.speakers.values())}
-    if background.speakers and other.speakers:
-        people |= {(background.speakers[ours], other.speakers[theirs]) for ours, theirs in shared}
+    background, other, shared = compare_sets(args.background, args.other)
+    people = {(name, name) for name in set(background.values()) & set(other.values())}
+    if background and other:
+        people |= {(background[ours], other[theirs]) for ours, theirs in shared}
     write_text(args.out, "".join(f"{ours} {theirs}\n" for ours, theirs in sorted(people)))
     for kind, pairs in ("utterance", shared), ("speaker", sorted(people)):
         for ours, theirs in pairs[:EXAMPLES_SHOWN]:

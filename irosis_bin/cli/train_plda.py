@@ -20,7 +20,7 @@ program.option("--same-gender", "mixture: no trial will cross genders", False)
 
 @program.main
 def main(args: Arguments) -> None:
-    from irosis_bin.io.lists import read_labels
+    from irosis_bin.io.datadir_checks import read_genders
     from irosis_bin.models.heavy_plda import train_heavy_plda
     from irosis_bin.models.plda import train_plda
     from irosis_bin.models.plda_mixture import train_plda_mixture
@@ -31,7 +31,7 @@ def main(args: Arguments) -> None:
     settings = _vectors.plda_settings(args)
     backend: object
     if args.kind == "mixture":
-        genders = np.char.lower(_vectors.look_up(read_labels(args.spk2gender), speakers, args.spk2gender))
+        genders = np.array(_vectors.look_up(read_genders(args.spk2gender), speakers, args.spk2gender))
         backend = train_plda_mixture(data, genders, settings, args.same_gender)
     elif args.kind == "heavy-tailed":
         backend = train_heavy_plda(data, settings, args.freedom)

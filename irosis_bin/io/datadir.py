@@ -42,7 +42,7 @@ class DataDir:
     @property
     def utterance_list(self) -> str:
         """The name of the list that says which utterances exist."""
-        return next((name for name in ("segments", "wav.scp") if name in self.lists), "feats.scp")
+        return next((name for name in ("segments", "wav.scp", "feats.scp") if name in self.lists), "utt2spk")
 
     @property
     def utterances(self) -> list[str]:

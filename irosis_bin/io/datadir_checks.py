@@ -4,7 +4,7 @@ import itertools
 import logging
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from irosis_bin.errors import InputError
@@ -15,11 +15,12 @@ from irosis_bin.io.streams import is_command
 from irosis_bin.scoring.names import UNKNOWN
 
 log = logging.getLogger(__name__)
+LABEL_LISTS = "utt2spk", "utt2sess", "spk2gender"
 _FAULTS_SHOWN = 10
 _GENDERS = {"m": "m", "male": "m", "f": "f", "female": "f"}
 
 
-def read_data_dir(directory: str | Path, names: Iterable[str] = LISTS, check_audio: bool = False) -> DataDir:
+def read_data_dir(directory: str | Path, names: Collection[str] = LISTS, check_audio: bool = False) -> DataDir:
     """Those of the named lists that exist, agreeing on their ids, with absolute paths in wav.scp."""
     reading = _Reading(directory, names)
     faults = reading.faults + list(reading.disagreements())
@@ -31,6 +32,17 @@ def read_data_dir(directory: str | Path, names: Iterable[str] = LISTS, check_aud
         more = f" ({len(faults)} faults in all; irosis-validate-data lists them)" if faults[1:] else ""
         raise InputError(faults[0] + more)
     return DataDir(reading.data.lists | ({"wav.scp": reading.sources} if reading.sources else {}))
+
+
+def read_genders(path: str | Path) -> dict[str, str]:
+    """A spk2gender by itself, as m and f."""
+    genders = {}
+    for number, speaker, value in read_entries(path, columns=2):
+        try:
+            genders[speaker] = _checked("spk2gender", value)
+        except InputError as error:
+            raise InputError(f"{path}:{number}: id {speaker}: {error}") from None
+    return genders
 
 
 def find_faults(directory: str | Path) -> list[str]:
@@ -68,12 +80,12 @@ def fix_data_dir(directory: str | Path) -> tuple[int, int]:
 class _Reading:
     """The sound lines of a directory's lists, their numbers, and what was wrong with the other lines."""
 
-    def __init__(self, directory: str | Path, names: Iterable[str]) -> None:
+    def __init__(self, directory: str | Path, names: Collection[str]) -> None:
         self.directory = Path(directory)
         self.faults: list[str] = []
         self.numbers: dict[str, dict[str, int]] = {}
         present = [name for name in names if os.path.lexists(self.directory / name)]
-        if not {"wav.scp", "feats.scp"} & set(present):
+        if "wav.scp" in names and not {"wav.scp", "feats.scp"} & set(present):
             raise InputError(f"{directory} has no wav.scp; irosis-prepare-data makes one from a folder of audio")
         self.data = DataDir({name: self.read(name, LISTS[name].columns) for name in present})
         if not self.data.utterances:

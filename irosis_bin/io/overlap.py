@@ -1,12 +1,15 @@
-"""What two data directories have in common."""
+"""What two sets of speech, or of vectors, have in common."""
 
 import hashlib
 import math
 import os
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
+from pathlib import Path
 
 from irosis_bin.io.datadir import DataDir
+from irosis_bin.io.folders import read_speech_dir
+from irosis_bin.io.lists import read_labels
 from irosis_bin.io.segments import Segment, parse_segment
 from irosis_bin.io.streams import is_command
 
@@ -15,7 +18,24 @@ _SAMPLE_BYTES = 4096
 Group = tuple[list[str], list[str]]  # Recordings of the first directory and of the second that may be the same.
 
 
-def shared_utterances(first: DataDir, second: DataDir) -> Iterator[tuple[str, str]]:
+def compare_sets(first: str, second: str) -> tuple[dict[str, str], dict[str, str], list[tuple[str, str]]]:
+    """Each folder's utt2spk, empty without labels, and the pairs of their utterances that are one recording."""
+    if all(Path(folder, "vectors.scp").exists() and not Path(folder, "wav.scp").exists() for folder in (first, second)):
+        lists = (Path(folder, "utt2spk") for folder in (first, second))
+        left, right = (read_labels(path) if path.exists() else {} for path in lists)
+        known = dict(_vector_digests(first))
+        return left, right, sorted((known[digest], key) for digest, key in _vector_digests(second) if digest in known)
+    ours, theirs = read_speech_dir(first), read_speech_dir(second)
+    return ours.speakers, theirs.speakers, sorted(_shared_utterances(ours, theirs))
+
+
+def _vector_digests(folder: str) -> Iterator[tuple[bytes, str]]:
+    from irosis_bin.io.tables import read_table
+
+    return ((hashlib.sha256(vector.tobytes()).digest(), key) for key, vector in read_table(f"scp:{folder}/vectors.scp"))
+
+
+def _shared_utterances(first: DataDir, second: DataDir) -> Iterator[tuple[str, str]]:
     """Pairs that hold some of the same audio. Other stretches or channels of a recording may be other people."""
     ours, theirs = first.by_recording(), second.by_recording()
     for left, right in _equal_recordings(first.lists["wav.scp"], second.lists["wav.scp"]):

@@ -1,6 +1,8 @@
 import json
+import struct
 
 import numpy as np
+import pytest
 from recipes.miniatures import columns, run_local, run_recipe, write_lines
 
 from irosis_bin.io.tables import TableWriter
@@ -40,3 +42,63 @@ def test_vectors_that_do_not_fit_the_lists_are_refused(tmp_path):
         write_lines(tmp_path / "v.ark", lines)
         done = run_local("import_vectors", tmp_path, "--max-skipped=10", ".", "v.ark", "out", status=255)
         assert message in done.stderr and not (tmp_path / "out/vectors.scp").exists()
+
+
+def write_set(folder, vectors):
+    """Ids are <speaker>-<take>."""
+    write_lines(folder / "utt2spk", (f"{key} {key.partition('-')[0]}" for key in vectors))
+    with TableWriter(f"ark:{folder}/v.ark") as writer:
+        for key, vector in vectors.items():
+            writer.write(key, vector)
+
+
+def test_a_tiny_background_that_holds_enrolled_people_and_then_mistakes(tmp_path, rng):
+    centres = rng.normal(size=(6, 100))
+
+    def draw(people, takes):
+        return {
+            f"p{who}-{n}": np.r_[1, (centres[who] + 0.3 * rng.normal(size=100))[1:]] for who in people for n in takes
+        }
+
+    def attempt(*words, status=255):
+        options = "--train", "train", "--enroll", "enroll", "--vectors", "{DIR}/v.ark", "--exp", "exp", "--stop-stage=3"
+        return run_recipe("embeddings", tmp_path, *options, *words, "test", status=status).stderr
+
+    background = draw(range(5), range(3))
+    write_set(tmp_path / "train", background)
+    write_set(tmp_path / "enroll", draw([0, 5], [3]) | {"alias-0": background["p1-0"]})
+    write_set(tmp_path / "test", draw([0, 1, 5], [4]))
+    said = attempt(status=0)
+    assert "background utterance p1-0 is also alias-0" in said and "2 enrolled speakers, such as p0" in said
+    assert columns(tmp_path / "exp/speakers/overlap") == [["p0", "p0"], ["p1", "alias"]]
+    scores = {(who, what): float(score) for who, what, score in columns(tmp_path / "exp/results/test/scores")}
+    assert np.isfinite(list(scores.values())).all()
+    assert scores["alias", "p1-4"] > scores["alias", "p0-4"] and scores["p0", "p0-4"] > scores["p0", "p1-4"]
+
+    write_lines(tmp_path / "trials", ["p0 p0-4 target", "nobody p0-4 nontarget"])
+    assert "trials names 1 id(s)" in attempt("--trials=trials")
+    write_lines(tmp_path / "trials", ["p0 p0-4 target", "p5 p5-4 target"])
+    assert "2 target and 0 nontarget trials" in attempt("--trials=trials")
+    assert "a cohort needs at least 3" in attempt("--cohort-opts=--models=1")
+
+    whole = (tmp_path / "train/v.ark").read_bytes()
+    for data in whole[:-9], b"a PKL" + whole, b"a \0BFM " + struct.pack("<bibi", 4, 2**31 - 1, 4, 1):
+        (tmp_path / "train/v.ark").write_bytes(data)
+        assert "train/v.ark: cannot read entry" in attempt()
+    write_set(tmp_path / "train", draw(range(5), [0]))
+    assert "each of the 5 speakers has one recording" in attempt()
+
+
+@pytest.mark.parametrize(
+    ("name", "lines", "message"),
+    [
+        ("utt2sess", ["a monday"], "utt2spk:2: utterance b is not in utt2sess"),
+        ("spk2gender", ["x m", "y n"], "spk2gender:2: id y: n is no gender"),
+        ("utt2spk", ["a x", "b unknown"], "utt2spk:2: id b: the speaker name unknown"),
+    ],
+)
+def test_lists_beside_vectors_are_checked_like_those_beside_audio(tmp_path, name, lines, message):
+    write_lines(tmp_path / "v.ark", ["a [ 1 2 ]", "b [ 2 1 ]"])
+    write_lines(tmp_path / "utt2spk", ["a x", "b y"])
+    write_lines(tmp_path / name, lines)
+    assert message in run_local("import_vectors", tmp_path, ".", "v.ark", "out", status=255).stderr

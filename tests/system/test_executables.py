@@ -325,3 +325,25 @@ def test_items_kept_between_iterations_give_the_model_of_items_made_again(monkey
     monkeypatch.setattr("irosis_bin.cli._factors.KEPT_BYTES", 0)
     run("train-u --rank=2 --iterations=3 --factors=v.npz ubm.npz ark:train.stats train.utt2spk again.npz")
     assert_same_arrays("vu.npz", "again.npz")
+
+
+def test_a_cohort_of_identical_recordings_gives_finite_scores():
+    stats = dict(read_table("ark:train.stats"))
+    write_table("same.stats", dict.fromkeys(stats, stats["s0-train0"]), None)
+    Path("skipped").touch()
+    run("make-cohort --models=5 --impostors=5 jfa.npz ark:same.stats train.utt2spk cohort")
+    reference_scores()
+    for norm in NORMS:
+        run(f"normalize-scores --norm={norm} cohort z.npz t.npz raw.npz out.npz")
+        assert np.isfinite(read_scores("out.npz").values).all()
+
+
+def test_genders_are_read_as_in_a_data_directory(refusal):
+    run("extract-ivectors extractor.npz ark:train.stats ark:vectors")
+    command = "train-plda --kind=mixture --spk2gender=genders ark:vectors train.utt2spk"
+    for name, words in ("plain", "m f m f"), ("mixed", "M female Male f"):
+        write_map("genders", {f"s{who}": words.split()[who % 4] for who in range(40)})
+        run(f"{command} {name}.npz")
+    assert_same_arrays("plain.npz", "mixed.npz", 0)
+    write_map("genders", read_labels("genders") | {"s0": "n"})
+    assert "genders:1: id s0: n is no gender" in refusal(f"{command} out.npz")
