@@ -20,11 +20,13 @@ program.argument("output", "file to write the number to")
 def main(args: Arguments) -> None:
     from irosis_bin.io.atomic import write_text
     from irosis_bin.scoring.norm import threshold_for
-    from irosis_bin.system.cohort import background_names, read_cohort, read_matrix
+    from irosis_bin.system.cohort import background_names, read_cohort, read_matrix, report_overlap
 
     normalise, cross = read_cohort(Path(args.cohort), args.norm, args.top)
     z_scores = read_matrix(args.z_scores, None, cross.utterances)
-    strangers = normalise.stranger_scores(background_names(z_scores.speakers, args.overlap), z_scores.values)
+    speakers = background_names(z_scores.speakers, args.overlap)
+    report_overlap(normalise, speakers)
+    strangers = normalise.stranger_scores(speakers, z_scores.values)
     threshold = threshold_for(strangers, args.false_alarm)
     write_text(args.output, f"{threshold}\n")
     logging.getLogger(__name__).info("threshold %.3f, from %d strangers' recordings", threshold, len(strangers))

@@ -11,8 +11,8 @@ from pathlib import Path
 from irosis_bin.errors import InputError
 from irosis_bin.io.converters import command_for_file, ffmpeg_command
 from irosis_bin.io.datadir import DataDir
-from irosis_bin.io.datadir_checks import read_data_dir
-from irosis_bin.io.lists import escape_id
+from irosis_bin.io.datadir_checks import LABEL_LISTS, read_data_dir
+from irosis_bin.io.lists import composed, escape_id
 from irosis_bin.scoring.names import UNKNOWN
 
 log = logging.getLogger(__name__)
@@ -27,7 +27,7 @@ def read_speech_dir(source: str | Path, labelled: bool = False) -> DataDir:
         raise InputError(f"{source} is no directory; give a Kaldi data directory or a folder of audio")
     root = Path(source)
     if (root / "wav.scp").exists() or (root / "utt2spk").exists():
-        labels = ["utt2spk", "utt2sess", "spk2gender"] if (root / "utt2spk").exists() else []
+        labels = LABEL_LISTS if (root / "utt2spk").exists() else ()
         data = read_data_dir(root, ["wav.scp", "segments", *labels], check_audio=True)
     else:
         data = _read_tree(root.resolve(), labelled)
@@ -44,9 +44,11 @@ def _read_tree(root: Path, labelled: bool) -> DataDir:
         raise InputError(f"{root} holds neither a wav.scp nor audio files; check the path")
     if passed := sorted(set(files) - set(audio)):
         log.warning("passed over %d files that are not audio, such as %r", len(passed), passed[0])
-    stems = {name: name.rpartition(".")[0] for name in audio}
-    uses = Counter([*stems.values(), *audio])
-    names = {escape_id(stem if uses[stem] == 1 else name): name for name, stem in stems.items()}
+    stems = {name: composed(name).rpartition(".")[0] for name in audio}
+    uses = Counter([*stems.values(), *map(composed, audio)])
+    names = {escape_id(stem if uses[stem] == 1 else composed(name)): name for name, stem in stems.items()}
+    if twins := sorted(set(audio) - set(names.values())):
+        raise InputError(f"{root / twins[0]} differs from another file only in how its accents are stored; rename it")
     lists = {"wav.scp": {key: _source(f"{root}/{name}") for key, name in names.items()}}
     loose = [name for name in audio if "/" not in name]
     if len(loose) == len(audio):

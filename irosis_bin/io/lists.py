@@ -2,6 +2,7 @@
 
 import io
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
@@ -81,6 +82,11 @@ def group_by_value(mapping: Mapping[str, str]) -> dict[str, list[str]]:
     for key in sorted(mapping):
         groups.setdefault(mapping[key], []).append(key)
     return dict(sorted(groups.items()))
+
+
+def composed(name: str) -> str:
+    """macOS may store an accent apart from its letter, and keyboards type the two as one. Both are one name."""
+    return unicodedata.normalize("NFC", name)
 
 
 def escape_id(name: str) -> str:

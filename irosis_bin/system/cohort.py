@@ -1,6 +1,7 @@
 """A cohort folder: background speakers' models, background recordings, and the first scored on the second."""
 
-from collections.abc import Mapping, Sequence
+import logging
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -90,3 +91,9 @@ def background_names(speakers: Sequence[str], overlap: str | None) -> list[str]:
     """Each speaker's name in the background: their own, unless the list of irosis-find-overlap gives another."""
     aliases = {line.split()[-1]: line.split()[0] for _, line in read_lines(overlap)} if overlap else {}
     return [aliases.get(speaker, speaker) for speaker in speakers]
+
+
+def report_overlap(normaliser: Normaliser, speakers: Iterable[str]) -> None:
+    if shared := sorted({*normaliser.cohort_speakers, *normaliser.impostor_speakers}.intersection(speakers)):
+        message = "%d enrolled speakers, such as %s, are in the cohort too; none serves as their own impostor"
+        logging.getLogger(__name__).warning(message, len(shared), shared[0])

@@ -18,7 +18,7 @@ import numpy as np
 from irosis_bin.errors import InputError, UnusableAudio
 from irosis_bin.io.destinations import refuse_inside
 from irosis_bin.io.folders import read_speech_dir
-from irosis_bin.io.lists import display_name, escape_id
+from irosis_bin.io.lists import composed, display_name, escape_id
 from irosis_bin.parallel import ordered_map
 from irosis_bin.scoring.names import FALSE_ALARM, UNKNOWN
 from irosis_bin.system.gallery_store import MODEL, Store, from_blob, to_blob
@@ -132,6 +132,7 @@ class Gallery:
         """Erase these speakers and all that came from their recordings, or else nobody."""
         if not names:
             return
+        names = tuple(map(composed, names))
         self._check_enrolled(names, self.speakers())
         with self._store.writing() as database:
             for table in "speakers", "recordings":
@@ -160,6 +161,7 @@ class Gallery:
             raise InputError(f"a false-alarm rate of {false_alarm} is not between 0 and 1 (5% is 0.05)")
         snapshot, model = self._current(), self.model
         names = list(map(display_name, snapshot.speakers.names))
+        claim = claim and composed(claim)
         self._check_enrolled([] if claim is None else [claim], names)
         row = None if claim is None else names.index(claim)
         if (false_alarm, row) not in snapshot.thresholds:
@@ -186,7 +188,7 @@ class Gallery:
         for name in set(names.values()):
             if name == UNKNOWN or not isinstance(name, str) or not name or re.search("[\0\ud800-\udfff]", name):
                 raise InputError(f"{name!r} cannot name a speaker ({UNKNOWN} is the answer for strangers); rename them")
-        model, skipped = self.model, {}
+        model, skipped, names = self.model, {}, {key: composed(name) for key, name in names.items()}
         with self._store.reading() as database:
             known = set(database.execute("SELECT name, digest FROM recordings") if database else ())
 

@@ -76,6 +76,7 @@ class Model:
         models = backends.enroll(self.backend, list(speakers.items()))
         if isinstance(self.backend, EnsembleScorer):
             return Speakers(tuple(speakers), models, models[:, :0])
+        cohort.report_overlap(self._cohort.normaliser, speakers)
         impostors = [self._cohort.impostors[key] for key in self._cohort.impostor_keys]
         return Speakers(tuple(speakers), models, self.backend.score(models, impostors).astype(np.float32))
 

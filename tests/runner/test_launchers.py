@@ -146,3 +146,12 @@ def test_the_demo_through_slurm_gives_the_local_scores(cluster, tmp_path, monkey
         run_recipe("demo", tmp_path, "--nj", "2", "--cmd", f"{name}.sh", "--exp", name)
     for name in "scores", "decisions":
         assert filecmp.cmp(tmp_path / "run/results/test" / name, tmp_path / "slurm/results/test" / name, shallow=False)
+
+
+def test_jobs_find_the_recipes_code_and_cache_though_a_launcher_clears_the_environment(toy):
+    (toy.cwd / "bare").write_text('#!/usr/bin/env bash\nexec env -i PATH="$PATH" run.sh "$@"\n')
+    (toy.cwd / "bare").chmod(0o755)
+    (toy.root / "work.sh").write_text('echo "$PYTHONPATH $NUMBA_CACHE_DIR" >"$4"')
+    toy.env |= {"PYTHONPATH": "my $code", "NUMBA_CACHE_DIR": "cache"}
+    assert toy.run("--cmd", "./bare", "--stop-stage", "1").returncode == 0
+    assert toy.read("exp/one/list") == "my $code cache\n"

@@ -62,7 +62,7 @@ def test_bad_usage_gets_one_line(show, words, message):
 
 
 def test_config_from_windows_loses_to_the_command_line(show, toy):
-    text = '\ufeffframe_size=7\r\n\r\n# note\r\nempty= # nothing\r\nname="n $frame_size"  # note\r\nquick=true'
+    text = '\ufeffframe_size=7\r\n\r\n# note\r\nempty= # nothing\r\nname="n $frame_size"  # note\r\nquick=True'
     (toy.cwd / "my conf").write_text(text, encoding="utf-8")
     assert show("--frame-size", "9", "--config", "my conf", "w").stdout.splitlines() == ["9", "n 7", "true", "", "w"]
 

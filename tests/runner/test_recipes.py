@@ -149,3 +149,10 @@ def test_a_terminal_shows_progress(toy):
     os.close(ours)
     assert b"\rsuffix: 0/1 jobs, " in shown
     assert b"threads 1 1" in shown
+
+
+@pytest.mark.parametrize(("exp", "remedy"), [("-x", "'./-x'"), ("|x", "'./|x'"), ("a/{JOB}", "another folder")])
+def test_a_folder_that_programs_would_misread_is_refused(toy, exp, remedy):
+    result = toy.run(f"--exp={exp}")
+    assert result.returncode == 1 and remedy in result.stderr
+    assert [path.name for path in toy.cwd.iterdir()] == ["list"]
