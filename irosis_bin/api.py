@@ -2,7 +2,8 @@
 
 from irosis_bin.errors import InputError
 from irosis_bin.system.adaptation import adapt
-from irosis_bin.system.gallery import Answer, Candidate, Enrolment, Gallery
+from irosis_bin.system.answers import Answer, Candidate, Enrolment
+from irosis_bin.system.gallery import Gallery
 from irosis_bin.system.hearing import Audio
 from irosis_bin.system.model import Model
 

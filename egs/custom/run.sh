@@ -165,7 +165,8 @@ if in_stage 8 "Normalisation, decisions and metrics"; then
       "$frontend" "$scorer" "$exp/model"
   for name in "${tests[@]}"; do
     if [ "$takes" = embeddings ]; then
-      step weigh_gallery --norm "$norm" --false-alarm "$false_alarm" "$scorer" "$exp/raw/$name" "$exp/results/$name"
+      step weigh_gallery --norm "$norm" --false-alarm "$false_alarm" \
+        "$scorer" "$data/enroll" "$(table enroll)" "$exp/raw/$name" "$exp/results/$name"
     else
       step normalize_scores --norm "$norm" --false-alarm "$false_alarm" \
         "$cohort_dir" "$exp/speakers" "$exp/raw/$name" "$exp/results/$name"

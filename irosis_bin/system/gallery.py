@@ -4,14 +4,12 @@ import hashlib
 import logging
 import os
 import re
-import sqlite3
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -21,44 +19,15 @@ from irosis_bin.io.folders import read_speech_dir
 from irosis_bin.io.lists import composed, display_name, escape_id
 from irosis_bin.parallel import ordered_map
 from irosis_bin.scoring.names import FALSE_ALARM, UNKNOWN
-from irosis_bin.system.gallery_store import MODEL, Store, from_blob, to_blob
+from irosis_bin.system.answers import Answer, Enrolment, answer
+from irosis_bin.system.gallery_store import MODEL, Store
+from irosis_bin.system.gallery_tables import Tables, to_blob
 from irosis_bin.system.hearing import Audio, Samples, samples_of, utterances_of
-from irosis_bin.system.model import Model, Speakers
+from irosis_bin.system.model import Model
+from irosis_bin.system.references import Speakers
 
 log = logging.getLogger(__name__)
-BATCH, RUNNERS_UP = 32, 4
-
-
-class Candidate(NamedTuple):
-    name: str
-    score: float
-
-
-@dataclass(frozen=True)
-class Answer:
-    """`name` is the best (or the claimed) speaker if their `score` reaches `threshold`, and otherwise None.
-
-    `runners_up` are the best of those not named. A recording with no usable speech has a `reason`, and scores 0.
-    """
-
-    name: str | None
-    score: float
-    threshold: float
-    runners_up: tuple[Candidate, ...] = ()
-    reason: str = ""
-
-    @property
-    def accepted(self) -> bool:
-        return self.name is not None
-
-
-@dataclass(frozen=True)
-class Enrolment:
-    """How many recordings were new and how many the speaker had already, and why each of the rest was skipped."""
-
-    added: int
-    repeated: int
-    skipped: dict[str, str]
+BATCH = 32
 
 
 @dataclass(frozen=True)
@@ -78,29 +47,28 @@ class Gallery:
         self._store = Store(None if folder is None else Path(folder))
         self._given = model if model is None or isinstance(model, Model) else Model(model)
         self._snapshot: _Snapshot | None = None
-        with self._store.reading() as database:
-            if database and self._given:
-                self._store.check_model(database, self._given)
+        with self._store.reading() as tables:
+            if tables and self._given:
+                self._store.check_model(tables, self._given)
 
     @cached_property
     def model(self) -> Model:
-        with self._store.reading() as database:
-            if not database or not self._store.folder:
+        with self._store.reading() as tables:
+            if not tables or not self._store.folder:
                 return self._given or Model()
             model = Model(self._store.folder / MODEL)
-            self._store.check_model(database, model)
+            self._store.check_model(tables, model)
             return model
 
     @property
     def exists(self) -> bool:
-        with self._store.reading() as database:
-            return database is not None
+        with self._store.reading() as tables:
+            return tables is not None
 
     def speakers(self) -> dict[str, int]:
         """Each name, with its number of recordings."""
-        with self._store.reading() as database:
-            query = "SELECT name, COUNT(*) FROM recordings GROUP BY name ORDER BY name"
-            return dict(database.execute(query)) if database else {}
+        with self._store.reading() as tables:
+            return tables.counts() if tables else {}
 
     def enroll(self, name: str, *recordings: Audio, channel: str | None = None) -> Enrolment:
         """Add a speaker, or more recordings of one."""
@@ -134,9 +102,8 @@ class Gallery:
             return
         names = tuple(map(composed, names))
         self._check_enrolled(names, self.speakers())
-        with self._store.writing() as database:
-            for table in "speakers", "recordings":
-                database.executemany(f"DELETE FROM {table} WHERE name = ?", [[name] for name in names])
+        with self._store.writing() as tables:
+            tables.remove(names)
 
     def identify(self, audio: Audio, *, false_alarm: float = FALSE_ALARM, channel: str | None = None) -> Answer:
         """`false_alarm` is the share of strangers' recordings that may be given any name."""
@@ -165,7 +132,9 @@ class Gallery:
         self._check_enrolled([] if claim is None else [claim], names)
         row = None if claim is None else names.index(claim)
         if (false_alarm, row) not in snapshot.thresholds:
-            snapshot.thresholds[false_alarm, row] = model.threshold(snapshot.speakers, false_alarm, row)
+            snapshot.thresholds[false_alarm, row] = model.threshold(
+                snapshot.speakers, self._recordings, false_alarm, row
+            )
         threshold = snapshot.thresholds[false_alarm, row]
 
         def hear(audio: Audio) -> np.ndarray | Answer | InputError:
@@ -181,7 +150,7 @@ class Gallery:
             usable = [each for each in batch if isinstance(each, np.ndarray)]
             columns = iter(model.score(snapshot.speakers, usable).T if usable else ())
             for each in batch:
-                yield _answer(names, next(columns), threshold, row) if isinstance(each, np.ndarray) else each
+                yield answer(names, next(columns), threshold, row) if isinstance(each, np.ndarray) else each
 
     def _enroll(self, names: Mapping[str, str], utterances: Iterable[tuple[str, Samples]]) -> Enrolment:
         """The slow part goes to a temporary file first, so the gallery is locked only briefly."""
@@ -189,8 +158,8 @@ class Gallery:
             if name == UNKNOWN or not isinstance(name, str) or not name or re.search("[\0\ud800-\udfff]", name):
                 raise InputError(f"{name!r} cannot name a speaker ({UNKNOWN} is the answer for strangers); rename them")
         model, skipped, names = self.model, {}, {key: composed(name) for key, name in names.items()}
-        with self._store.reading() as database:
-            known = set(database.execute("SELECT name, digest FROM recordings") if database else ())
+        with self._store.reading() as tables:
+            known = tables.digests() if tables else set()
 
         def hear(item: tuple[str, Samples]) -> tuple[str, bytes, Samples | None]:
             key, samples = item
@@ -219,26 +188,29 @@ class Gallery:
                     f"no usable audio for {', '.join(map(repr, lost))}, so nobody was enrolled; give other recordings"
                 )
             spool.seek(0)
-            with self._store.writing(model) as database:
+            with self._store.writing(model) as tables:
                 rows = ((digest, name, spool.read(size)) for digest, name, size in fresh)
-                added = database.executemany("INSERT OR IGNORE INTO recordings VALUES (?, ?, ?)", rows).rowcount
-                _remodel(database, model, sorted({name for _, name, _ in fresh}))
+                added = tables.add_recordings(rows)
+                _remodel(tables, model, sorted({name for _, name, _ in fresh}))
         return Enrolment(added, len(names) - len(skipped) - added, skipped)
 
     def _current(self) -> _Snapshot:
         """Read again only after a change, whichever process made it."""
         model = self.model if self.exists else None
-        with self._store.reading() as database:
-            if not model or not database or not database.execute("SELECT 1 FROM speakers").fetchone():
+        with self._store.reading() as tables:
+            if not model or not tables or tables.is_empty():
                 raise InputError(f"nobody is enrolled in {self._store.folder or 'this gallery'}; enrol somebody first")
-            (revision,) = database.execute("SELECT revision FROM about").fetchone()
+            revision = tables.revision()
             if not self._snapshot or self._snapshot.revision != revision:
-                names, *blobs = zip(*database.execute("SELECT * FROM speakers ORDER BY name"), strict=True)
-                models, z_scores = (np.stack(list(map(from_blob, column))) for column in blobs)
-                speakers = Speakers(tuple(map(escape_id, names)), models, z_scores)
+                speakers = tables.speakers()
                 model.check(speakers)
                 self._snapshot = _Snapshot(revision, speakers)
             return self._snapshot
+
+    def _recordings(self, speaker: str, limit: int) -> list[np.ndarray]:
+        shape = self.model.shape
+        with self._store.reading() as tables:
+            return tables.recordings(display_name(speaker), shape, limit) if tables else []
 
     def _check_enrolled(self, names: Iterable[str], enrolled: Iterable[str]) -> None:
         if missing := sorted(set(names) - set(enrolled)):
@@ -247,31 +219,15 @@ class Gallery:
             )
 
 
-def _remodel(database: sqlite3.Connection, model: Model, names: list[str]) -> None:
+def _remodel(tables: Tables, model: Model, names: list[str]) -> None:
     """Make these speakers' models from all their recordings, old and new."""
-    query = "SELECT array FROM recordings WHERE name = ? ORDER BY digest"
     for start in range(0, len(names), BATCH):
         block = names[start : start + BATCH]
-        made = model.enroll(
-            {
-                escape_id(name): [from_blob(blob).reshape(model.shape) for (blob,) in database.execute(query, [name])]
-                for name in block
-            }
-        )
-        rows = zip(block, map(to_blob, made.models), map(to_blob, made.z_scores), strict=True)
-        database.executemany("INSERT OR REPLACE INTO speakers VALUES (?, ?, ?)", rows)
-
-
-def _answer(names: list[str], scores: np.ndarray, threshold: float, row: int | None) -> Answer:
-    order = np.argsort(-scores, kind="stable")[: RUNNERS_UP + 1].tolist()
-    chosen = order[0] if row is None else row
-    name = names[chosen] if float(scores[chosen]) >= threshold else None
-    others = [Candidate(names[each], float(scores[each])) for each in order if names[each] != name]
-    return Answer(name, float(scores[chosen]), threshold, tuple(others[:RUNNERS_UP]))
+        tables.put_speakers(model.enroll({escape_id(name): tables.recordings(name, model.shape) for name in block}))
 
 
 def _only(answers: Iterable[Answer | InputError]) -> Answer:
-    (answer,) = answers
-    if isinstance(answer, InputError):
-        raise answer
-    return answer
+    (only,) = answers
+    if isinstance(only, InputError):
+        raise only
+    return only

@@ -10,28 +10,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import numpy as np
-
 from irosis_bin.errors import InputError
+from irosis_bin.system.gallery_tables import FORMAT_VERSION, Tables
 from irosis_bin.system.model import Model
 from irosis_bin.system.packing import copy_model
 
 DATABASE, MODEL = "gallery.sqlite", "model"
-FORMAT_VERSION = 1
 PATIENCE_SECONDS = 120
-TABLES = (
-    "about (model TEXT NOT NULL, revision INTEGER NOT NULL)",
-    "speakers (name TEXT PRIMARY KEY, model BLOB NOT NULL, z_scores BLOB NOT NULL)",
-    "recordings (digest BLOB NOT NULL, name TEXT NOT NULL, array BLOB NOT NULL, PRIMARY KEY (name, digest))",
-)
-
-
-def to_blob(array: np.ndarray) -> bytes:
-    return array.astype("<f4").tobytes()
-
-
-def from_blob(blob: bytes) -> np.ndarray:
-    return np.asarray_chkfinite(np.frombuffer(blob, "<f4")).copy()
 
 
 class Store:
@@ -43,32 +28,32 @@ class Store:
         self._lock = threading.Lock()
 
     @contextmanager
-    def reading(self) -> Iterator[sqlite3.Connection | None]:
+    def reading(self) -> Iterator[Tables | None]:
         """A consistent view, or None if there is no gallery yet."""
         if not self._started():
             yield None
             return
-        with self._transaction("BEGIN") as database:
-            yield database if self._version(database) else None
+        with self._transaction("BEGIN") as tables:
+            yield tables if self._version(tables) else None
 
     @contextmanager
-    def writing(self, model: Model | None = None) -> Iterator[sqlite3.Connection]:
+    def writing(self, model: Model | None = None) -> Iterator[Tables]:
         """Writers take turns. `model` made what is to be written, so a new gallery is made for it."""
         if not self._started() and self.folder:
             self.folder.mkdir(parents=True, exist_ok=True)
-        with self._transaction("BEGIN IMMEDIATE") as database:
-            version = self._version(database)
+        with self._transaction("BEGIN IMMEDIATE") as tables:
+            version = self._version(tables)
             if model:
                 if not version:
-                    self._create(database, model)
-                self.check_model(database, model)
-            database.execute("UPDATE about SET revision = revision + 1")
-            yield database
+                    self._create(tables, model)
+                self.check_model(tables, model)
+            tables.revise()
+            yield tables
 
-    def check_model(self, database: sqlite3.Connection, model: Model) -> None:
-        if (own := database.execute("SELECT model FROM about").fetchone()) != (model.identity,):
+    def check_model(self, tables: Tables, model: Model) -> None:
+        if (own := tables.model_identity()) != model.identity:
             raise InputError(
-                f"{self.folder} was enrolled with {own and own[0]}, but {model.folder} is {model.identity}; "
+                f"{self.folder} was enrolled with {own}, but {model.folder} is {model.identity}; "
                 "keep to the gallery's own model, or enrol into a new gallery"
             )
 
@@ -80,34 +65,26 @@ class Store:
             raise InputError(f"{self.folder} is neither a gallery nor an empty folder; name another")
         return DATABASE in names
 
-    def _version(self, database: sqlite3.Connection) -> int:
-        (version,) = database.execute("PRAGMA user_version").fetchone()
-        if version > FORMAT_VERSION:
+    def _version(self, tables: Tables) -> int:
+        if (version := tables.version()) > FORMAT_VERSION:
             raise InputError(f"{self.folder} has format version {version}; upgrade IROSIS to open it")
-        # A gallery may come from anybody, and views and triggers are programs.
-        schema = {sql for (sql,) in database.execute("SELECT sql FROM sqlite_master WHERE sql NOT NULL")}
-        if schema != {f"CREATE TABLE {table}" for table in TABLES if version}:
-            raise ValueError("its tables are not a gallery's")
-        return int(version)
+        return version
 
-    def _create(self, database: sqlite3.Connection, model: Model) -> None:
-        for table in TABLES:
-            database.execute(f"CREATE TABLE {table}")
-        database.execute("INSERT INTO about VALUES (?, 0)", [model.identity])
-        database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+    def _create(self, tables: Tables, model: Model) -> None:
+        tables.create(model.identity)
         if self.folder:
             copy_model(model.folder, self.folder / MODEL)
             if Model(self.folder / MODEL).identity != model.identity:
                 raise InputError(f"{model.folder} changed during the enrolment; enrol again")
 
     @contextmanager
-    def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
+    def _transaction(self, begin: str) -> Iterator[Tables]:
         with self._lock:
             try:
                 self._database = self._database or self._connect()
                 with self._database as database:
                     database.execute(begin)
-                    yield database
+                    yield Tables(database)
             except sqlite3.OperationalError as error:
                 raise InputError(
                     f"cannot use {self.folder} ({error}); check free space and permissions, and try again"

@@ -3,23 +3,19 @@
   python tests/benchmarks/default_system.py EXP [CLEAN_TEST_DIR]
 
 EXP is a finished experiment with labelled tests. With CLEAN_TEST_DIR, its recordings are also sent through
-other channels.
+other channels, without and then with the enrolment.
 """
 
-import io
 import sys
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import soundfile
-import soxr
-from scipy import signal
+from channels import CHANNELS, RATE, SHARED_CHANNELS
 
 from irosis_bin.ensemble.scorer import condition_shares
 from irosis_bin.errors import UnusableAudio
-from irosis_bin.io.audio import conform, read_audio
+from irosis_bin.io.audio import read_audio
 from irosis_bin.io.lists import group_by_value, read_labels, read_map
 from irosis_bin.io.tables import read_table
 from irosis_bin.models.projection import unit_length
@@ -30,7 +26,6 @@ from irosis_bin.scoring.metrics import compute_metrics
 from irosis_bin.scoring.scores import Scores
 from irosis_bin.system.model import Model
 
-RATE = 8000
 STREAMS = "network with the spectrum", "network without it", "cepstral GMM", "pitch GMM", "upper-band GMM"
 
 
@@ -74,76 +69,74 @@ def ablations(model, speakers, plain_speakers, embeddings):
         yield f"All but the {name}", np.delete(streams, index, axis=0).mean(axis=0)
 
 
-def false_alarms(model, speakers, truth, raw, size):
-    """The percentage of strangers' recordings named at the 5% setting, over 20 seeded galleries."""
-    threshold, rates = model.threshold(replace(speakers, names=speakers.names[:size]), 0.05), []
-    for seed in range(20):
-        chosen = np.random.default_rng(seed).choice(len(raw), size, replace=False)
-        strangers = ~np.isin(list(truth.values()), np.array(speakers.names)[chosen])
-        rates.append((against_gallery(raw[chosen][:, strangers]).max(axis=0) >= threshold).mean())
-    return f"{100 * np.mean(rates):.1f}"
+def decision_errors(model, enrolled, truth, raw, size, galleries=20):
+    """Percentages of strangers' recordings named at the 5% setting, and of the others' missed, in seeded galleries."""
+    names, talkers, named, missed = np.array(list(enrolled)), np.array(list(truth.values())), [], []
+    for seed in range(galleries if size < len(names) else 1):
+        chosen = np.random.default_rng(seed).choice(len(names), size, replace=False)
+        speakers = model.enroll({name: enrolled[name] for name in names[chosen]})
+        threshold = model.threshold(speakers, lambda name, limit: enrolled[name][:limit], 0.05)
+        scores, known = against_gallery(raw[chosen]), np.isin(talkers, names[chosen])
+        accepted = scores.max(axis=0) >= threshold
+        named += accepted[~known].tolist()
+        missed += (~accepted | (names[chosen][scores.argmax(axis=0)] != talkers))[known].tolist()
+    return f"{100 * np.mean(named):.1f} / {100 * np.mean(missed):.0f}"
 
 
-def coded(samples, rate, **settings):
-    file = io.BytesIO()
-    soundfile.write(file, soxr.resample(samples, RATE, rate), rate, **settings)
-    file.seek(0)
-    return conform(*soundfile.read(file), RATE) / 32768
+def heard_through(channel, folder, listen, others):
+    """What `listen` makes of each usable recording of a data directory."""
+
+    def hear(item):
+        with suppress(UnusableAudio):
+            samples = channel(read_audio(item[1][1], RATE) / 32768, others, np.random.default_rng(item[0]))
+            return item[1][0], listen((32768 * samples).astype(np.float32))
+
+    return dict(filter(None, ordered_map(hear, enumerate(read_map(folder / "wav.scp").items()))))
 
 
-def with_babble(samples, others, rng):
-    talkers = [np.resize(others[index], len(samples)) for index in rng.integers(len(others), size=6)]
-    babble = sum(each / each.std() for each in talkers)
-    return samples + babble * samples.std() / babble.std() * 10 ** (-10 / 20)
+def by_speaker(rows, folder):
+    labels = read_labels(folder / "utt2spk")
+    return {name: [rows[key] for key in keys] for name, keys in group_by_value({k: labels[k] for k in rows}).items()}
 
 
-def with_resonances(samples, rng):
-    for centre in rng.uniform(300, 3500, 3):
-        samples = samples + 3 * signal.lfilter(*signal.iirpeak(centre, 4, RATE), samples)
-    return signal.lfilter([1, -0.9], 1, samples)
+def shared_channels(model, enrolment, folder):
+    labels = read_labels(folder / "utt2spk")
+    for name, channel in SHARED_CHANNELS.items():
+        enrolled = by_speaker(heard_through(channel, enrolment, model.front.enrolment, ()), enrolment)
+        tests = heard_through(channel, folder, model.front.test, ())
+        raw, truth = (
+            model.backend.score(model.enroll(enrolled).models, [*tests.values()]),
+            {k: labels[k] for k in tests},
+        )
+        row(name, *(decision_errors(model, enrolled, truth, raw, size, 60) for size in (1, 3, 10, len(raw))))
 
 
-CHANNELS = {
-    "As recorded": lambda x, others, rng: x,
-    "The middle three seconds": lambda x, others, rng: x[max(0, len(x) // 2 - 3 * RATE // 2) :][: 3 * RATE],
-    "As 44.1 kHz WAV": lambda x, others, rng: coded(x, 44100, format="WAV"),
-    "As 16 kHz MP3, 8 kbit/s": lambda x, others, rng: coded(
-        x, 16000, format="MP3", compression_level=0.99, bitrate_mode="CONSTANT"
-    ),
-    "A tinny microphone with three 12 dB resonances": lambda x, others, rng: with_resonances(x, rng),
-    "Clipped at a tenth of the peak": lambda x, others, rng: x.clip(-0.1 * x.max(), 0.1 * x.max()),
-    "Babble at 10 dB": with_babble,
-}
-
-
-def other_channels(model, speakers, folder, background):
-    audio = {key: read_audio(path, RATE) / 32768 for key, path in read_map(folder / "wav.scp").items()}
+def other_channels(model, enrolled, folder, background):
     others = [read_audio(path, RATE) for path in list(read_map(background / "wav.scp").values())[::40]]
-    truth, threshold = read_labels(folder / "utt2spk"), model.threshold(speakers, 0.05)
+    speakers, truth = model.enroll(enrolled), read_labels(folder / "utt2spk")
+    threshold = model.threshold(speakers, lambda name, limit: enrolled[name][:limit], 0.05)
     strangers = ~np.isin(list(truth.values()), speakers.names)
     for name, channel in CHANNELS.items():
-
-        def hear(item, channel=channel):
-            with suppress(UnusableAudio):
-                samples = channel(audio[item[1]], others, np.random.default_rng(item[0]))
-                return model.front.pooled((32768 * samples).astype(np.float32))
-
-        pooled = list(ordered_map(hear, enumerate(truth)))
+        pooled = heard_through(channel, folder, model.front.pooled, others)
         scores = np.zeros((len(speakers.names), len(truth)), np.float32)
-        embeddings = model.front.embedder.finish([each for each in pooled if each])[:, None]
-        scores[:, [bool(each) for each in pooled]] = model.score(speakers, embeddings)
+        embeddings = model.front.embedder.finish([pooled[key] for key in truth if key in pooled])[:, None]
+        scores[:, [key in pooled for key in truth]] = model.score(speakers, embeddings)
         metrics, named = measure(speakers, truth, scores), 100 * (scores.max(axis=0) >= threshold)[strangers].mean()
-        row(name, errors(metrics), "{cllr:.2f}, {min_cllr:.2f}".format(**metrics), f"{named:.1f}", pooled.count(None))
+        row(
+            name,
+            errors(metrics),
+            "{cllr:.2f}, {min_cllr:.2f}".format(**metrics),
+            f"{named:.1f}",
+            len(truth) - len(pooled),
+        )
 
 
 def main(exp, clean=None):
     model, (folder,) = Model(exp / "model"), exp.glob("*/embeddings")
-    enrolled = group_by_value(read_labels(exp / "data/enroll/utt2spk"))
-    rows = dict(read_table(f"scp:{folder}/enroll/embeddings.scp"))
-    speakers = model.enroll({name: [rows[key] for key in keys] for name, keys in enrolled.items()})
-    paths = read_map(exp / "data/enroll/wav.scp")
-    alone = {key: model.front.test(read_audio(path, RATE)).repeat(3, axis=0) for key, path in paths.items()}
-    plain_speakers = model.enroll({name: [alone[key] for key in keys] for name, keys in enrolled.items()})
+    enrolment = exp / "data/enroll"
+    enrolled = by_speaker(dict(read_table(f"scp:{folder}/enroll/embeddings.scp")), enrolment)
+    alone = heard_through(CHANNELS["As recorded"], enrolment, lambda x: model.front.test(x).repeat(3, axis=0), ())
+    speakers, plain_speakers = model.enroll(enrolled), model.enroll(by_speaker(alone, enrolment))
 
     table, tests = {}, sorted(path.name for path in (folder / "test").iterdir())
     for test in tests:
@@ -157,15 +150,17 @@ def main(exp, clean=None):
             table.setdefault(name, []).append(errors(measure(speakers, truth, scores)))
         raw = model.backend.score(speakers.models, embeddings)
         for size in 1, 5, len(raw):
-            table.setdefault(f"Strangers named, galleries of {size}", []).append(
-                false_alarms(model, speakers, truth, raw, size)
+            table.setdefault(f"Strangers named / missed, galleries of {size}", []).append(
+                decision_errors(model, enrolled, truth, raw, size)
             )
     row("", *tests)
     for name, cells in table.items():
         row(name, *cells)
     if clean:
         row("Channel", "Errors", "Cllr, minCllr", "Strangers named", "Refused")
-        other_channels(model, speakers, clean, exp / "data/train")
+        other_channels(model, enrolled, clean, exp / "data/train")
+        row("Channel of enrolment and tests", "1 speaker", 3, 10, "All")
+        shared_channels(model, enrolment, clean)
 
 
 if __name__ == "__main__":

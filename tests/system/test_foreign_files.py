@@ -67,8 +67,10 @@ def answer_or_refuse(folder, samples, note):
     try:
         model = Model(folder)
         heard = model.front.test(samples)
-        speakers = model.enroll({"Ada": [np.repeat(heard, 3, axis=0) if model.manifest.calibrated else heard]})
-        assert np.isfinite([*model.score(speakers, [heard])[0], model.threshold(speakers, 0.05)]).all()
+        recordings = [np.repeat(heard, 3, axis=0) if model.manifest.calibrated else heard]
+        speakers = model.enroll({"Ada": recordings})
+        threshold = model.threshold(speakers, lambda *_: recordings, 0.05)
+        assert np.isfinite([*model.score(speakers, [heard])[0], threshold]).all()
     except InputError as error:
         assert "\n" not in str(error)
     except Exception as error:
