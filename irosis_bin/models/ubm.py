@@ -83,9 +83,12 @@ def with_full_covariances(gmm: DiagonalGmm, top: int, min_posterior: float) -> F
 
 
 def frames_for_iteration(frames: np.ndarray, gmm: DiagonalGmm | FullGmm, remaining: int) -> np.ndarray:
-    """Early iterations only need the rough shape, so the sample doubles every other one towards the last."""
-    enough = len(gmm.weights) * (10 * gmm.means.shape[1] if isinstance(gmm, FullGmm) else 100)
-    return frames[: max(len(frames) >> min(3, remaining // 2), enough)]
+    """Early iterations only need the rough shape, so the sample doubles towards the last.
+
+    A diagonal model has many iterations, and takes two at each size.
+    """
+    halvings, enough = (remaining, 10 * gmm.means.shape[1]) if isinstance(gmm, FullGmm) else (remaining // 2, 100)
+    return frames[: max(len(frames) >> min(3, halvings), enough * len(gmm.weights))]
 
 
 def accumulate(gmm: DiagonalGmm | FullGmm, frames: np.ndarray) -> GmmAccumulator:

@@ -39,7 +39,7 @@ def run_commands(
     handlers = {number: signal.signal(number, lambda number, _: received.append(number)) for number in signals}
     started: list[subprocess.Popen[bytes]] = []
     running: list[subprocess.Popen[bytes]] = []
-    next_tick = time.monotonic() + TICK_SECONDS
+    next_tick, pause = time.monotonic() + TICK_SECONDS, 0.001
     try:
         while not received:
             running = [process for process in running if process.poll() is None]
@@ -57,7 +57,7 @@ def run_commands(
                 if tick():
                     return []
                 next_tick = time.monotonic() + TICK_SECONDS
-            time.sleep(0.01)
+            time.sleep(pause := min(pause * 1.03, 0.01))  # Most jobs are short.
         raise KeyboardInterrupt
     finally:
         if running:
