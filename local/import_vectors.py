@@ -30,12 +30,10 @@ def main(args: Arguments) -> None:
     wanted, out = lists.get("utt2spk"), Path(args.out)
     source = f"{'scp' if args.vectors.endswith('.scp') else 'ark'}:{args.vectors}"
     skipped = dict.fromkeys(wanted or (), "no vector")
-    seen, dim, usable = set(), 0, 0
+    seen = dim = usable = 0
     with TableWriter(f"ark,scp:{out}/vectors.ark,{out}/vectors.scp", table_origin(source)) as writer:
         for key, array in read_table(source):
-            if key in seen:
-                raise InputError(f"{args.vectors}: id {key} occurs twice; give each utterance one vector")
-            seen.add(key)
+            seen += 1
             if wanted is not None and key not in wanted:
                 continue
             vector = array[0] if array.ndim == 2 and len(array) == 1 else array  # Some toolkits write one row.
@@ -62,7 +60,7 @@ def main(args: Arguments) -> None:
             (out / name).unlink(missing_ok=True)
     if skipped:
         log.warning("%d utterances have no usable vector; see %s", len(skipped), out / "skipped")
-    log.info("copied %d of %d vectors", usable, len(seen))
+    log.info("copied %d of %d vectors", usable, seen)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,6 @@ Example:
 
 import csv
 import re
-import shutil
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -18,7 +17,7 @@ from common import files_below, log, write_sets
 from irosis_bin.cli._program import Arguments, Program
 from irosis_bin.errors import InputError, NothingProcessed
 from irosis_bin.io.atomic import write_text
-from irosis_bin.io.converters import SPHERE_HEADER_BYTES, converter_for, ffmpeg_command
+from irosis_bin.io.converters import source_for
 from irosis_bin.io.datadir import DataDir
 from irosis_bin.io.lists import read_lines
 
@@ -103,24 +102,13 @@ def choose_trials(
     return trials
 
 
-def audio_source(path: Path) -> str:
-    with open(path, "rb") as stream:
-        converter = converter_for(str(path), stream.read(SPHERE_HEADER_BYTES))
-    if converter is None:
-        return str(path)
-    for command in (converter[1], ffmpeg_command(str(path))):
-        if shutil.which(command.partition(" ")[0]):
-            return command
-    raise InputError(f"{path} is {converter[0]} audio; put sph2pipe or ffmpeg on PATH")
-
-
 def audio_lists(sides: Mapping[str, Side], files: Mapping[str, Path], corpus: str) -> dict[str, dict[str, str]]:
     """A side is a segment of one channel, so that a call is decoded in the same way whatever its compression."""
     segments = {side.segment for side in sides.values()}
     if missing := sorted(segments - files.keys()):
         raise InputError(f"{corpus} lacks {len(missing)} of {len(segments)} files, such as {missing[0]}.sph; add them")
     return {
-        "wav.scp": {segment: audio_source(files[segment]) for segment in segments},
+        "wav.scp": {segment: source_for(str(files[segment])) for segment in segments},
         "segments": {key: f"{side.segment} 0 -1 {'AB'.index(side.letter)}" for key, side in sides.items()},
     }
 

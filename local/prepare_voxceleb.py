@@ -14,7 +14,8 @@ from irosis_bin.cli._program import Arguments, Program
 from irosis_bin.errors import InputError, NothingProcessed
 from irosis_bin.io.atomic import write_text
 from irosis_bin.io.datadir import DataDir
-from irosis_bin.io.lists import escape_id, read_lines
+from irosis_bin.io.ids import escape_id
+from irosis_bin.io.lists import read_lines
 
 program = Program(__doc__)
 program.option("--background", "write OUT/train", True)

@@ -3,8 +3,6 @@
 # Usage: steps/compute_stats.sh [options] UBM FEATS_SCP OUT
 # shellcheck source=utils/step.sh
 . "$(dirname -- "$0")/../utils/step.sh"
-# shellcheck source=utils/programs.sh
-. "$IROSIS_ROOT/utils/programs.sh"
 parse_options "$@"
 expect_arguments 3
 

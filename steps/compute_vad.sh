@@ -11,5 +11,6 @@ expect_arguments 2
 data=${arguments[0]} out=${arguments[1]}
 
 begin_audio_step "$data" "$out" --option "vad-margin=$vad_margin" --output vad.scp
+# Frames last as long at either rate, so the cheaper one serves any model.
 transform_audio vad irosis-compute-vad --sample-rate=8000 --margin="$vad_margin"
 end_step

@@ -15,7 +15,8 @@ if has_labels "$trials"; then truth=$trials by_speaker=false; fi
 [ -f "$truth" ] || die "$data has no labels, so systems cannot be compared on it; give it utt2spk, or give labelled --trials"
 outputs=() list=
 for norm in $norms; do outputs+=(--output "$norm") list=${list:+$list,}$norm; done
-begin_step "$out" --input "$cohort/scores.npz" --input "$cohort/utt2spk" --input "$speakers/z_scores.npz" \
+begin_step "$out" --input "$cohort/scores.npz" --input "$cohort/utt2spk" --input "$cohort/optimism" \
+  --input "$speakers/z_scores.npz" \
   --input "$speakers/overlap" --input "$raw/scores.npz" --input "$raw/t_scores.npz" --input "$raw/skipped" \
   --input "$truth" --option "norms=$list" --option "false-alarm=$false_alarm" "${outputs[@]}"
 run_job evaluate irosis-evaluate-norms --norms="$list" --utt2spk="$by_speaker" ${false_alarm:+--false-alarm="$false_alarm"} \

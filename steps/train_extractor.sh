@@ -3,8 +3,8 @@
 # Usage: steps/train_extractor.sh [options] UBM STATS_SCP OUT
 # shellcheck source=utils/step.sh
 . "$(dirname -- "$0")/../utils/step.sh"
-# shellcheck source=utils/programs.sh
-. "$IROSIS_ROOT/utils/programs.sh"
+# shellcheck source=utils/em.sh
+. "$IROSIS_ROOT/utils/em.sh"
 ivector_dim= # by default chosen from the number of utterances
 parse_options "$@"
 expect_arguments 3

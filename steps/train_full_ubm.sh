@@ -3,8 +3,8 @@
 # Usage: steps/train_full_ubm.sh [options] UBM DATA FEATS_SCP OUT
 # shellcheck source=utils/step.sh
 . "$(dirname -- "$0")/../utils/step.sh"
-# shellcheck source=utils/programs.sh
-. "$IROSIS_ROOT/utils/programs.sh"
+# shellcheck source=utils/em.sh
+. "$IROSIS_ROOT/utils/em.sh"
 parse_options "$@"
 expect_arguments 4
 ubm=${arguments[0]} data=${arguments[1]} feats=${arguments[2]} out=${arguments[3]}

@@ -3,8 +3,8 @@
 # Usage: steps/train_matrix.sh [options] MATRIX UBM UTT2SPK STATS_SCP OUT
 # shellcheck source=utils/step.sh
 . "$(dirname -- "$0")/../utils/step.sh"
-# shellcheck source=utils/programs.sh
-. "$IROSIS_ROOT/utils/programs.sh"
+# shellcheck source=utils/em.sh
+. "$IROSIS_ROOT/utils/em.sh"
 factors= # the matrices trained so far
 parse_options "$@"
 expect_arguments 5

@@ -3,8 +3,8 @@
 # Usage: steps/train_ubm.sh [options] DATA FEATS_SCP OUT
 # shellcheck source=utils/step.sh
 . "$(dirname -- "$0")/../utils/step.sh"
-# shellcheck source=utils/programs.sh
-. "$IROSIS_ROOT/utils/programs.sh"
+# shellcheck source=utils/em.sh
+. "$IROSIS_ROOT/utils/em.sh"
 gaussians= # by default chosen from the amount of speech
 parse_options "$@"
 expect_arguments 3

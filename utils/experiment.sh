@@ -38,9 +38,11 @@ refuse_options() {
   for name in "$@"; do [ -z "${!name}" ] || usage_error "$reason, so leave out --${name//_/-}"; done
 }
 
+published_opts=(ubm_opts full_ubm_opts v_opts u_opts d_opts extractor_opts backend_opts cohort_opts)
 if [ -n "$model" ] || [ -z "$train" ]; then
   refuse_options "the model is already trained" \
-    train cohort features gaussians ivector_dim sample_rate backend scoring kernel noises rooms examples
+    train cohort features gaussians ivector_dim sample_rate backend scoring kernel noises rooms examples \
+    network_opts "${published_opts[@]}"
   described=$(irosis-describe-model --fields=system,features,takes,norm,folder -- ${model:+"$model"})
   asked=$system
   read -r system features takes model_norm model <<<"$described"
@@ -58,7 +60,8 @@ else
     :*) system=${ivector_dim:+ivector} && system=${system:-${kernel:+svm}} && system=${system:-jfa} ;;
   esac
   if [ "$system" = default ]; then
-    refuse_options "the default system has its own features and back end" features cohort backend scoring kernel
+    refuse_options "the default system has its own features and back end" features cohort backend scoring kernel \
+      "${published_opts[@]}"
   else
     refuse_options "only the default system trains on degraded speech" noises rooms examples network_opts
   fi

@@ -63,6 +63,16 @@ join_shards() {
   mv -f -- "$partial" "$3"
 }
 
+# transform_table PROGRAM MODEL SCP DIR NAME: the whole of a step that writes DIR/NAME.scp, entry by entry.
+transform_table() {
+  local shards
+  begin_step "$4" --input "$2" --input "$3" --output "$5.scp"
+  shards=$(split_list "$3" "$4/split")
+  run_jobs "$shards" "$5" "$1" "$2" "scp:$4/split/{JOB}" "ark,scp:$4/$5.{JOB}.ark,$4/$5.{JOB}.scp"
+  join_shards "$shards" "$4/$5.{JOB}.scp" "$4/$5.scp"
+  end_step
+}
+
 # if_present FILE: prints the name of a list that a data directory may lack, if it has it.
 if_present() {
   [ ! -f "$1" ] || printf '%s\n' "$1"

@@ -1,4 +1,4 @@
-"""What the trainers of V, U, D and the i-vector matrix share, and the programs that put V, U and D to use."""
+"""What the trainers of V, U, D and the i-vector matrix share."""
 
 import itertools
 import logging
@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from irosis_bin.cli._em import em_options, run_em
-from irosis_bin.cli._program import Arguments, Program, positive
+from irosis_bin.cli._program import Arguments, Program
 from irosis_bin.errors import InputError
 
 if TYPE_CHECKING:
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 
     from irosis_bin.models.jfa import Jfa, SpeakerStatistics
     from irosis_bin.models.subspace import Items
-    from irosis_bin.system.parts import AnyUbm
 
 log = logging.getLogger(__name__)
 
@@ -33,21 +32,6 @@ def trainer_arguments(program: Program, iterations: int = 10, labelled: bool = T
     if labelled:
         program.argument("utt2spk", "the utterances to train on, with their speakers")
     program.argument("output", "model to write")
-
-
-def adaptation_options(program: Program, relevance: float = 16.0) -> None:
-    from irosis_bin.models.jfa import ENROLMENTS
-
-    program.option("--factors", "trained V, U and D; without them, speakers come from relevance MAP", metavar="FILE")
-    program.option("--relevance", "sets D where --factors has none", relevance, type=positive)
-    program.option("--enrolment", "how to find the factors", "joint", choices=ENROLMENTS)
-
-
-def adaptation(args: Arguments, ubm: "AnyUbm") -> "Jfa":
-    from irosis_bin.system.parts import load_factors
-
-    jfa = load_factors(args.factors, ubm)
-    return jfa if jfa.diagonal.any() else jfa.with_relevance(args.relevance)
 
 
 def mean_count(items: Sequence[Sequence["np.ndarray"]]) -> float:

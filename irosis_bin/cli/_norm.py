@@ -1,5 +1,6 @@
 """What normalisation and threshold setting share."""
 
+from irosis_bin.cli._labels import overlap_option
 from irosis_bin.cli._program import Program, share, size
 from irosis_bin.scoring.names import FALSE_ALARM, NORMS, TOP
 
@@ -11,6 +12,6 @@ def false_alarm_option(program: Program) -> None:
 def cohort_arguments(program: Program) -> None:
     program.option("--norm", "the normalisation; as is adaptive S-norm", "as", choices=NORMS, type=str.lower)
     program.option("--top", "highest cohort scores that adaptive S-norm keeps on each side", TOP, type=size)
-    program.option("--overlap", "speakers who are also in the background, from irosis-find-overlap", metavar="FILE")
+    overlap_option(program)
     program.argument("cohort", "folder from irosis-make-cohort")
     program.argument("z_scores", "scores of the speakers on the cohort's impostors.ark")

@@ -5,8 +5,8 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from irosis_bin.cli._em import run_em
-from irosis_bin.cli._program import Arguments, Program
-from irosis_bin.errors import InputError
+from irosis_bin.cli._program import Arguments, Program, up_to
+from irosis_bin.limits import MAX_NUMBER
 
 if TYPE_CHECKING:
     import numpy as np
@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 
 
 def ubm_arguments(program: Program) -> None:
-    program.option("--frames-per-gaussian", "size of the random sample that is trained on", 1500)
+    program.option(
+        "--frames-per-gaussian", "size of the random sample that is trained on", 1500, type=up_to(MAX_NUMBER, least=20)
+    )
     program.option("--utt2spk", "train on these utterances, and give their speakers even shares", metavar="FILE")
     program.argument("features", "table of speech frames")
     program.argument("output", "model to write")
@@ -41,8 +43,6 @@ class Frames:
     def _sample(self, gaussians: int) -> "np.ndarray":
         from irosis_bin.models import ubm
 
-        if self.args.frames_per_gaussian < 2 * ubm.MIN_FRAMES_PER_GAUSSIAN:
-            raise InputError(f"--frames-per-gaussian must be at least {2 * ubm.MIN_FRAMES_PER_GAUSSIAN}")
         size = gaussians * self.args.frames_per_gaussian
         frames = ubm.sample_frames(self.collection, self.lengths(), self._speakers(), size)
         ubm.check_size(frames, gaussians)

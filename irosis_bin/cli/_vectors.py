@@ -70,8 +70,6 @@ def read_training_vectors(args: Arguments) -> tuple[LabelledVectors, list[str]]:
         if key not in utt2spk:
             unlisted += 1
             continue
-        if key in vectors:
-            raise InputError(f"{source}: id {key} occurs twice; give each utterance one vector")
         if vector.ndim != 1 or not 0 < vector.size <= MAX_DIM:
             raise InputError(f"{source}: {key} has shape {vector.shape}; give vectors of 1 to {MAX_DIM} numbers")
         dim = dim or len(vector)

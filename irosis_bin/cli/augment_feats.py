@@ -9,7 +9,7 @@ Example:
 import logging
 from contextlib import suppress
 
-from irosis_bin.cli._audio import audio_arguments, map_utterances
+from irosis_bin.cli._audio import audio_arguments, map_utterances, recordings
 from irosis_bin.cli._ensemble import degrader, degrader_options
 from irosis_bin.cli._program import Arguments, Program
 from irosis_bin.errors import UnusableAudio
@@ -51,7 +51,7 @@ def main(args: Arguments) -> None:
 
     done = 0
     with TableWriter(args.feats, frontend.label, compress="evenly") as writer:
-        for _, results in map_utterances(compute, args, rate):
+        for _, results in map_utterances(compute, args, recordings(args), rate):
             for key, features in results.items():
                 writer.write(key, features)
             done += len(results)

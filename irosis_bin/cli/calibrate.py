@@ -4,7 +4,7 @@ Example:
   irosis-calibrate --utt2sess=utt2sess frontend.npz embedder.npz uncalibrated.npz held_out scp:wav.scp backend.npz
 """
 
-from irosis_bin.cli._audio import audio_arguments, keep_utterances, map_utterances
+from irosis_bin.cli._audio import audio_arguments, map_utterances, recordings
 from irosis_bin.cli._ensemble import degrader, degrader_options
 from irosis_bin.cli._labels import read_sessions, sessions_option
 from irosis_bin.cli._program import Arguments, Program
@@ -33,8 +33,8 @@ def main(args: Arguments) -> None:
     listener, label = load_listener(args.frontend, args.embedder)
     scorer, rate = load_model(args.backend, EnsembleScorer, origin=label).model, listener.frontend.sample_rate
     protocol = Protocol.of(read_labels(args.utt2spk), read_sessions(args))
-    keep_utterances(args, lambda keys: protocol.sessions.keys() & keys)
+    audio = recordings(args).only(protocol.sessions)
     hear = partial(protocol.hear, listener, degrader(args, rate))
-    heard = dict(map_utterances(hear, args, rate))
+    heard = dict(map_utterances(hear, args, audio, rate))
     trials = Trials(heard[key] for key in sorted(heard))
     save_model(args.output, calibrate(scorer, trials), label)

@@ -9,7 +9,7 @@ Example:
 
 from contextlib import ExitStack
 
-from irosis_bin.cli._audio import audio_arguments, map_utterances, sample_rate
+from irosis_bin.cli._audio import audio_arguments, map_utterances, recordings, sample_rate
 from irosis_bin.cli._program import Arguments, Program
 from irosis_bin.errors import InputError
 
@@ -35,10 +35,11 @@ def main(args: Arguments) -> None:
     from irosis_bin.io.modelfile import load_model
     from irosis_bin.io.tables import RandomTable, TableWriter
 
+    audio = recordings(args)
     if args.frontend:
         frontend = load_model(args.frontend, FrontEnd).model
     else:
-        frontend = FrontEnd("PPMD" if args.type is None else args.type, sample_rate(args))
+        frontend = FrontEnd("PPMD" if args.type is None else args.type, sample_rate(args, audio))
     frontend.check_trained()
     rate, marks = frontend.sample_rate, RandomTable(args.vad) if args.vad else None
 
@@ -61,7 +62,7 @@ def main(args: Arguments) -> None:
     with ExitStack() as stack:
         writer = stack.enter_context(TableWriter(args.feats, frontend.label, args.compress))
         vad_writer = stack.enter_context(TableWriter(args.write_vad)) if args.write_vad else None
-        for key, (speech, features) in map_utterances(compute, args, rate):
+        for key, (speech, features) in map_utterances(compute, args, audio, rate):
             writer.write(key, features)
             if vad_writer and speech is not None:
                 vad_writer.write(key, speech.astype(np.float32))

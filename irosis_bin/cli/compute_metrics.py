@@ -9,15 +9,19 @@ import json
 import logging
 
 from irosis_bin.cli._labels import truth_arguments
-from irosis_bin.cli._program import Arguments, Program
-from irosis_bin.errors import InputError
+from irosis_bin.cli._program import Arguments, Program, up_to
 from irosis_bin.scoring.metrics import RESAMPLES, compute_metrics
 
 MOST_RESAMPLES = 20_000
 
 program = Program(__doc__)
 program.option("--decisions", "also measure the misses and false alarms of these decisions", metavar="FILE")
-program.option("--resamples", "resamplings of the speakers for the 95% intervals; 0 for no intervals", RESAMPLES)
+program.option(
+    "--resamples",
+    "resamplings of the speakers for the 95% intervals; 0 for no intervals",
+    RESAMPLES,
+    type=up_to(MOST_RESAMPLES),
+)
 program.option("--output", "where the JSON goes", "-", metavar="FILE")
 program.argument("scores", "lines of 'speaker utterance score', or an .npz file")
 truth_arguments(program)
@@ -28,8 +32,6 @@ def main(args: Arguments) -> None:
     from irosis_bin.io.atomic import write_text
     from irosis_bin.io.scores import read_decisions, read_labelled
 
-    if args.resamples > MOST_RESAMPLES:
-        raise InputError(f"--resamples={args.resamples} is above the limit; give at most {MOST_RESAMPLES}")
     test = read_labelled(args.scores, args.trials, args.utt2spk)
     metrics = compute_metrics(test, read_decisions(args.decisions) if args.decisions else None, args.resamples)
     lines = (f"  {json.dumps(name)}: {json.dumps(value, allow_nan=False)}" for name, value in metrics.items())

@@ -9,12 +9,13 @@ Example:
 import logging
 from dataclasses import replace
 
+from irosis_bin.cli._labels import read_skipped, skipped_option
 from irosis_bin.cli._program import Arguments, Program
 from irosis_bin.errors import InputError, NothingProcessed
 
 program = Program(__doc__)
 program.option("--trials", 'lines "speaker utterance [target|nontarget]"; labels are not read', metavar="FILE")
-program.option("--skipped", 'lines "utterance reason" of unusable recordings, which score 0', metavar="FILE")
+skipped_option(program)
 program.argument("backend", "any back end")
 program.argument("speakers", "table of speaker models")
 program.argument("recordings", "table of what the back end works on: features, statistics or vectors")
@@ -23,7 +24,6 @@ program.argument("output", "score file to write")
 
 @program.main
 def main(args: Arguments) -> None:
-    from irosis_bin.io.lists import read_map
     from irosis_bin.io.scores import read_trials, write_scores
     from irosis_bin.scoring.pairs import positions
     from irosis_bin.scoring.scores import Scores
@@ -31,7 +31,7 @@ def main(args: Arguments) -> None:
 
     backend = load_backend(args.backend)
     recordings = open_recordings(args.recordings, backend)
-    known = {*recordings, *(read_map(args.skipped) if args.skipped else ())}
+    known = {*recordings, *read_skipped(args)}
     speakers, models = read_models(args.speakers, backend)
     if not known:
         raise NothingProcessed(f"{args.recordings} holds no entries")

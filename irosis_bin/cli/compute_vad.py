@@ -6,7 +6,7 @@ Example:
   irosis-compute-vad scp:wav.scp ark,scp:vad.ark,vad.scp
 """
 
-from irosis_bin.cli._audio import audio_arguments, map_utterances, sample_rate
+from irosis_bin.cli._audio import audio_arguments, map_utterances, recordings, sample_rate
 from irosis_bin.cli._program import Arguments, Program, up_to
 from irosis_bin.limits import MAX_MARGIN
 
@@ -21,7 +21,10 @@ def main(args: Arguments) -> None:
     from irosis_bin.features.vad import detect_speech
     from irosis_bin.io.tables import TableWriter
 
-    rate = sample_rate(args)
+    audio = recordings(args)
+    rate = sample_rate(args, audio)
     with TableWriter(args.vad) as writer:
-        for key, speech in map_utterances(lambda _, samples: detect_speech(samples, rate, args.margin), args, rate):
+        for key, speech in map_utterances(
+            lambda _, samples: detect_speech(samples, rate, args.margin), args, audio, rate
+        ):
             writer.write(key, speech.astype("float32"))

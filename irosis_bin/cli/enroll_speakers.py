@@ -6,11 +6,12 @@ Example:
 
 import logging
 
+from irosis_bin.cli._labels import overlap_option
 from irosis_bin.cli._program import Arguments, Program
 from irosis_bin.errors import InputError
 
 program = Program(__doc__)
-program.option("--overlap", "speakers who are also in the background, from irosis-find-overlap", metavar="FILE")
+overlap_option(program)
 program.argument("backend", "any back end")
 program.argument("recordings", "table of what the back end works on: features, statistics or vectors")
 program.argument("utt2spk", "the enrolment utterances, with their speakers")
@@ -19,7 +20,8 @@ program.argument("output", "table of speaker models to write")
 
 @program.main
 def main(args: Arguments) -> None:
-    from irosis_bin.io.lists import display_name, read_labels
+    from irosis_bin.io.ids import display_name
+    from irosis_bin.io.lists import read_labels
     from irosis_bin.io.tables import TableWriter
     from irosis_bin.system.backends import enroll, load_backend, open_recordings
     from irosis_bin.system.cohort import background_names

@@ -7,7 +7,7 @@ Example:
 from collections.abc import Iterator
 from itertools import islice
 
-from irosis_bin.cli._audio import audio_arguments, map_utterances
+from irosis_bin.cli._audio import audio_arguments, map_utterances, recordings
 from irosis_bin.cli._program import Arguments, Program
 
 program = Program(__doc__)
@@ -28,14 +28,14 @@ def main(args: Arguments) -> None:
     from irosis_bin.system.pipeline import load_listener
 
     listener, label = load_listener(args.frontend, args.embedder)
-    rate = listener.frontend.sample_rate
+    audio, rate = recordings(args), listener.frontend.sample_rate
 
     def tests() -> Iterator[tuple[str, np.ndarray]]:
-        pooled = map_utterances(lambda _, samples: listener.pooled(samples), args, rate)
+        pooled = map_utterances(lambda _, samples: listener.pooled(samples), args, audio, rate)
         while batch := dict(islice(pooled, 128)):
             yield from zip(batch, listener.embedder.finish([*batch.values()])[:, None], strict=True)
 
-    enrolments = map_utterances(lambda _, samples: listener.enrolment(samples), args, rate)
+    enrolments = map_utterances(lambda _, samples: listener.enrolment(samples), args, audio, rate)
     with TableWriter(args.embeddings, label) as writer:
         for key, embedding in enrolments if args.enrolment else tests():
             writer.write(key, embedding)

@@ -15,8 +15,6 @@ program.argument("output", "table of vectors to write")
 
 @program.main
 def main(args: Arguments) -> None:
-    import scipy.linalg  # noqa: F401  Its BLAS is held to one thread in each of ours only if it is loaded first.
-
     from irosis_bin.io.modelfile import load_model
     from irosis_bin.models.subspace import Subspace
 

@@ -6,13 +6,14 @@ Example:
 
 import logging
 
+from irosis_bin.cli._labels import read_skipped, skipped_option
 from irosis_bin.cli._program import Arguments, Program
 from irosis_bin.scoring.decisions import NO_TRIALS, decide, threshold
 
 program = Program(__doc__)
 program.option("--threshold", "the lowest score that gets a name", type=threshold)
 program.option("--threshold-file", "a file that holds the threshold", metavar="FILE")
-program.option("--skipped", "lines of 'utterance reason': recordings that are always unknown", metavar="FILE")
+skipped_option(program)
 program.option("--utterances", "ids that each get a decision, even if no trial names them", metavar="FILE")
 program.argument("scores", "lines of 'speaker utterance score', or an .npz file")
 program.argument("decisions", "gets lines of 'utterance speaker|unknown score [reason]'")
@@ -20,13 +21,13 @@ program.argument("decisions", "gets lines of 'utterance speaker|unknown score [r
 
 @program.main
 def main(args: Arguments) -> None:
-    from irosis_bin.io.lists import read_lines, read_map
+    from irosis_bin.io.lists import read_lines
     from irosis_bin.io.scores import read_scores, read_threshold, write_decisions
 
     if (args.threshold is None) == (args.threshold_file is None):
         program.error("give either --threshold or --threshold-file")
     lowest = read_threshold(args.threshold_file) if args.threshold is None else args.threshold
-    skipped = read_map(args.skipped) if args.skipped else {}
+    skipped = read_skipped(args)
     scores = read_scores(args.scores)
     if args.utterances:
         untried = {key for _, key in read_lines(args.utterances)} - set(scores.utterances)

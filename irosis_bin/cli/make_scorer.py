@@ -8,7 +8,7 @@ Example:
 
 import logging
 
-from irosis_bin.cli._factors import adaptation, adaptation_options
+from irosis_bin.cli._adaptation import adaptation, adaptation_options
 from irosis_bin.cli._program import Arguments, Program
 from irosis_bin.models.jfa_scoring import SCORINGS, FrameScorer, StatisticsScorer
 

@@ -8,11 +8,12 @@ import logging
 from dataclasses import replace
 from pathlib import Path
 
+from irosis_bin.cli._labels import read_skipped, skipped_option
 from irosis_bin.cli._norm import cohort_arguments
 from irosis_bin.cli._program import Arguments, Program
 
 program = Program(__doc__)
-program.option("--skipped", 'lines "utterance reason" of unusable recordings, which stay at 0', metavar="FILE")
+skipped_option(program)
 cohort_arguments(program)
 program.argument("t_scores", "scores of the cohort's models.ark on the test recordings")
 program.argument("input", "scores of the speakers on the test recordings")
@@ -21,8 +22,6 @@ program.argument("output", "score file to write")
 
 @program.main
 def main(args: Arguments) -> None:
-
-    from irosis_bin.io.lists import read_map
     from irosis_bin.io.scores import read_scores, write_scores
     from irosis_bin.scoring.pairs import zero_utterances
     from irosis_bin.system.cohort import background_names, read_cohort, read_matrix
@@ -33,6 +32,6 @@ def main(args: Arguments) -> None:
     t_scores = read_matrix(args.t_scores, cross.speakers, raw.utterances).values
     names = background_names(raw.speakers, args.overlap)
     scores = replace(raw, values=normalise(raw.values, raw.rows, raw.columns, names, z_scores, t_scores))
-    zero_utterances(scores, read_map(args.skipped) if args.skipped else ())
+    zero_utterances(scores, read_skipped(args))
     write_scores(args.output, scores)
     logging.getLogger(__name__).info("normalised %d scores", scores.values.size)

@@ -19,7 +19,7 @@ program.argument("output", "file to write the number to")
 @program.main
 def main(args: Arguments) -> None:
     from irosis_bin.io.atomic import write_text
-    from irosis_bin.scoring.norm import threshold_for
+    from irosis_bin.scoring.decisions import threshold_for
     from irosis_bin.system.cohort import background_names, read_cohort, read_matrix, report_overlap
 
     normalise, cross = read_cohort(Path(args.cohort), args.norm, args.top)

@@ -22,8 +22,8 @@ trainer_arguments(program, iterations=2, labelled=False)
 def main(args: Arguments) -> None:
     from irosis_bin.models import subspace
     from irosis_bin.models.gmm import split_statistics
-    from irosis_bin.models.linalg import slices
     from irosis_bin.models.principal import principal_subspace
+    from irosis_bin.parallel import slices
     from irosis_bin.system.parts import load_ubm, open_statistics
 
     ubm = load_ubm(args.ubm)

@@ -8,7 +8,7 @@ Example:
 
 import logging
 
-from irosis_bin.cli._audio import audio_arguments, keep_utterances, map_utterances, sample_rate
+from irosis_bin.cli._audio import audio_arguments, map_utterances, recordings, sample_rate
 from irosis_bin.cli._program import Arguments, Program, up_to
 from irosis_bin.limits import MAX_MARGIN
 
@@ -29,12 +29,14 @@ def main(args: Arguments) -> None:
     from irosis_bin.io.atomic import write_text
     from irosis_bin.io.modelfile import save_model
 
-    frontend = FrontEnd(args.type, sample_rate(args), margin=args.margin)
+    audio = recordings(args)
+    frontend = FrontEnd(args.type, sample_rate(args, audio), margin=args.margin)
     rate = frontend.sample_rate
     if frontend.needs_training:
-        keep_utterances(args, lambda keys: random.Random(0).sample(keys, min(args.max_utterances, len(keys))))
-        recordings = map_utterances(lambda _, samples: (samples, frontend.find_speech(samples)), args, rate)
-        frontend = frontend.train(recording for _, recording in recordings)
+        keys = sorted(audio.utterances)
+        audio = audio.only(random.Random(0).sample(keys, min(args.max_utterances, len(keys))))
+        heard = map_utterances(lambda _, samples: (samples, frontend.find_speech(samples)), args, audio, rate)
+        frontend = frontend.train(recording for _, recording in heard)
     elif args.skipped:
         write_text(args.skipped, "")
     save_model(args.frontend, frontend)

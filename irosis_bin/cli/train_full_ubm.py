@@ -5,12 +5,12 @@ Example:
 """
 
 from irosis_bin.cli._em import em_options
-from irosis_bin.cli._program import Arguments, Program, size
+from irosis_bin.cli._program import Arguments, Program, fraction, size
 from irosis_bin.cli._ubm import Frames, ubm_arguments
 
 program = Program(__doc__)
 program.option("--top", "Gaussians that are evaluated in full for each frame", 10, type=size)
-program.option("--min-posterior", "smaller posteriors are dropped", 0.025)
+program.option("--min-posterior", "smaller posteriors are dropped", 0.025, type=fraction)
 em_options(program, 4)
 program.argument("ubm", "diagonal model to start from")
 ubm_arguments(program)

@@ -8,7 +8,7 @@ Example:
 
 import logging
 
-from irosis_bin.cli._factors import adaptation, adaptation_options
+from irosis_bin.cli._adaptation import adaptation, adaptation_options
 from irosis_bin.cli._labels import read_sessions, sessions_option
 from irosis_bin.cli._program import Arguments, Program, positive, share, up_to
 from irosis_bin.errors import InputError

@@ -38,7 +38,7 @@ def main(args: Arguments) -> None:
 
     backend, raw = load_model(args.backend, EnsembleScorer), read_scores(args.input)
     enrolled = open_recordings(args.enrolment, backend).by_speaker(read_labels(args.utt2spk))
-    strangers = strangers_for(backend.model, enrolled, lambda name, limit: enrolled[name][:limit])
+    strangers = strangers_for(backend.model, enrolled, enrolled.__getitem__)
     weighed = args.norm == "gallery" and raw.pairs is None
     rivals = len(raw.speakers) if raw.pairs is None else round(raw.values.size / len(raw.utterances))
     threshold = gallery_threshold(strangers, rivals, args.false_alarm, weighed)

@@ -18,6 +18,7 @@ from irosis_bin.models.projection import unit_length
 from irosis_bin.models.quantised import Quantised
 from irosis_bin.scoring.cohort import in_turn, sessions_by_speaker
 from irosis_bin.scoring.fusion import Fusion, fit_logistic
+from irosis_bin.scoring.metrics import detection_metrics
 
 log = logging.getLogger(__name__)
 
@@ -105,7 +106,7 @@ class Trials:
         """With the strangers' scores that thresholds come from."""
         scores = scorer.score(self.models(scorer), self.tests)
         targets, others = scores[self.same & self.valid], scores[~self.same]
-        cllr = (np.logaddexp(0, -targets).mean() + np.logaddexp(0, others).mean()) / np.log(4)
+        cllr = detection_metrics(targets, others)["cllr"]
         log.info("Cllr %.3f on %d target trials of %d speakers", cllr, len(targets), self.repeated)
         strangers = np.where(self.same, np.nan, scores)[: self.whole].T
         # Recordings that say more spread their scores further and pass a threshold more often. The rate is a promise,

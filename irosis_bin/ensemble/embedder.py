@@ -10,12 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from irosis_bin.ensemble.pooling import GmmPooling, NetworkPooling
-from irosis_bin.ensemble.scorer import CONDITIONS
-from irosis_bin.models.linalg import slices
+from irosis_bin.ensemble.scorer import CONDITION_COUNT
 from irosis_bin.models.projection import unit_length
 from irosis_bin.models.quantised import Quantised
 from irosis_bin.models.suppression import Suppression, train_suppression
-from irosis_bin.parallel import ordered_map
+from irosis_bin.parallel import ordered_map, slices
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +40,11 @@ class Stream:
     suppression: Suppression
 
     def is_sound(self) -> bool:
-        return self.centres.shape == (CONDITIONS, self.pooling.dim) == (CONDITIONS, self.suppression.directions.columns)
+        return (
+            self.centres.shape
+            == (CONDITION_COUNT, self.pooling.dim)
+            == (CONDITION_COUNT, self.suppression.directions.columns)
+        )
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,7 @@ class Embedder:
     detector: np.ndarray
 
     def is_sound(self) -> bool:
-        return self.detector.shape == (1 + self.streams[0].pooling.dim, CONDITIONS)
+        return self.detector.shape == (1 + self.streams[0].pooling.dim, CONDITION_COUNT)
 
     def __call__(self, recordings: Sequence[np.ndarray]) -> np.ndarray:
         """One embedding for each recording's frames."""
@@ -101,7 +104,9 @@ def train_embedder(
         if not streams:
             detector = _train_detector(pooled, np.array([SHARES[name] for name in conditions], np.float32))
             shares = _shares(detector, pooled)
-        centres = np.linalg.solve(shares.T @ shares + 1e-3 * np.eye(CONDITIONS, dtype=np.float32), shares.T @ pooled)
+        centres = np.linalg.solve(
+            shares.T @ shares + 1e-3 * np.eye(CONDITION_COUNT, dtype=np.float32), shares.T @ pooled
+        )
         blocks = slices(len(pooled), 1024)
         for block in blocks:
             pooled[block] -= shares[block] @ centres

@@ -35,8 +35,8 @@ class Listener:
 
         The copies are seeded by the samples, so a recording gives the same rows under any name.
         """
-        rate, speech, rng = self.frontend.sample_rate, self.frontend.find_speech(samples), seeded(samples)
-        copies = [self.frontend.extract(samples, speech)]
+        speech, original = self.frontend.speech_and_features(samples)
+        rate, rng, copies = self.frontend.sample_rate, seeded(samples), [original]
         for condition in ENROLMENT_COPIES:
             with suppress(UnusableAudio):  # The noise drowned this copy.
                 piece = random_piece(samples, speech, rate, COPY_SECONDS, rng)

@@ -8,11 +8,11 @@ from typing import Annotated
 import numpy as np
 
 from irosis_bin.errors import InputError
-from irosis_bin.models.projection import checked_rows, unit_length
+from irosis_bin.models.projection import checked_rows, project_out, unit_length
 from irosis_bin.models.quantised import Quantised
 from irosis_bin.scoring.fusion import Fusion
 
-CONDITIONS = 3  # Clean, handset and room.
+CONDITION_COUNT = 3  # Clean, handset and room.
 NEIGHBOURS = 100
 FULL_WEIGHT_SECONDS = 60
 STREAM_FREEDOM = 0.005  # Scales the terms that tell streams apart, so that the fit's ridge draws them together.
@@ -37,7 +37,7 @@ class EnsembleScorer:
     enrolment_seconds: tuple[float, float] = (2, 40)
 
     def is_sound(self) -> bool:
-        terms = 2 * (CONDITIONS + 2) + CONDITIONS * len(self.cohorts)
+        terms = 2 * (CONDITION_COUNT + 2) + CONDITION_COUNT * len(self.cohorts)
         calibrated = len(self.fusion.weights) == terms and self.strangers.ndim == 2 and self.strangers.size > 0
         fits = self.shift.shape == (self.columns[-1].stop,) and min(self.test_seconds + self.enrolment_seconds) > 0
         return fits and (calibrated or not len(self.fusion.weights))
@@ -49,7 +49,7 @@ class EnsembleScorer:
 
     @property
     def width(self) -> int:
-        return len(self.shift) + CONDITIONS + 1
+        return len(self.shift) + CONDITION_COUNT + 1
 
     @property
     def columns(self) -> list[slice]:
@@ -57,14 +57,15 @@ class EnsembleScorer:
 
     def describe(self, vectors: np.ndarray) -> np.ndarray:
         """The streams' unit vectors, then the mean and then the deviation of each one's best cohort scores."""
-        units = [unit_length(_without(vectors[:, columns], self.shift[columns])) for columns in self.columns]
+        # Projecting a channel out, unlike subtracting it, does no harm to recordings from other channels.
+        units = [unit_length(project_out(vectors[:, columns], self.shift[None, columns])) for columns in self.columns]
         best = [_nearest(unit @ cohort.values.T) for unit, cohort in zip(units, self.cohorts, strict=True)]
         return np.column_stack([*units, *(x.mean(axis=1) for x in best), *(x.std(axis=1) + 1e-6 for x in best)])
 
     def enroll(self, speakers: Mapping[str, Sequence[np.ndarray]]) -> np.ndarray:
         means, seconds = [], []
         for speaker, recordings in speakers.items():
-            if any(len(each) != CONDITIONS for each in recordings):
+            if any(len(each) != CONDITION_COUNT for each in recordings):
                 raise InputError(f"speaker {speaker} has test embeddings; use irosis-extract-embeddings --enrolment")
             stacked = np.stack(list(recordings))
             weights = np.sqrt(np.minimum(stacked[:, 0, -1], FULL_WEIGHT_SECONDS))
@@ -75,10 +76,10 @@ class EnsembleScorer:
     def stream_scores(self, models: np.ndarray, embeddings: np.ndarray) -> np.ndarray:
         """(streams, speakers, tests): adaptive S-normed cosines, mixed by each test's shares of the conditions."""
         count = len(self.cohorts)
-        models = checked_rows(models, CONDITIONS * (len(self.shift) + 2 * count) + 1)
+        models = checked_rows(models, CONDITION_COUNT * (len(self.shift) + 2 * count) + 1)
         tests, shares = self.describe(embeddings), condition_shares(embeddings)
         streams = np.zeros((count, len(models), len(tests)), models.dtype)
-        for rows, share in zip(np.hsplit(models[:, :-1], CONDITIONS), shares, strict=True):
+        for rows, share in zip(np.hsplit(models[:, :-1], CONDITION_COUNT), shares, strict=True):
             for index, columns in enumerate(self.columns):
                 cosines, mean, deviation = rows[:, columns] @ tests[:, columns].T, index - 2 * count, index - count
                 streams[index] += share / 2 * ((cosines - rows[:, [mean]]) / rows[:, [deviation]])
@@ -109,12 +110,7 @@ class EnsembleScorer:
 
 def condition_shares(embeddings: np.ndarray) -> np.ndarray:
     """(3, B): how far each embedding is clean, a handset or a room."""
-    return embeddings[:, -1 - CONDITIONS : -1].T
-
-
-def _without(vectors: np.ndarray, direction: np.ndarray) -> np.ndarray:
-    """Projecting a channel out, unlike subtracting it, does no harm to recordings from other channels."""
-    return vectors - np.outer(vectors @ direction, direction) if direction.any() else vectors
+    return embeddings[:, -1 - CONDITION_COUNT : -1].T
 
 
 def _nearest(scores: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ import numpy as np
 from irosis_bin.features import spectra
 from irosis_bin.features.framing import cut_frames, frame_length, frame_shift
 from irosis_bin.features.vad import two_means_threshold
+from irosis_bin.parallel import slices
 
 BLOCK_FRAMES = 256
 BlockFunction = Callable[[np.ndarray], np.ndarray]
@@ -49,15 +50,14 @@ class Analysis:
         return self._mel_powers[bands]
 
     def batches(self) -> Iterator["Analysis"]:
-        for first in range(0, len(self.frames), BLOCK_FRAMES):
-            part = slice(first, first + BLOCK_FRAMES)
+        for part in slices(len(self.frames), BLOCK_FRAMES):
             yield replace(self, frames=self.frames[part], speech=self.speech[part])
 
     def _blocks(self, frames: np.ndarray, length: int | None = None) -> Iterator[np.ndarray]:
         length = length or frame_length(self.rate)
         starts = frames * frame_shift(self.rate) - (length - frame_length(self.rate)) // 2
-        for first in range(0, len(starts), BLOCK_FRAMES):
-            yield cut_frames(self.samples, starts[first : first + BLOCK_FRAMES], length)
+        for part in slices(len(starts), BLOCK_FRAMES):
+            yield cut_frames(self.samples, starts[part], length)
 
     def _power(self, frames: np.ndarray) -> np.ndarray:
         if self.taper:

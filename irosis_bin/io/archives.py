@@ -6,6 +6,7 @@ import os
 import re
 import weakref
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any, BinaryIO, TypeVar, cast
 
 import numpy as np
@@ -99,7 +100,7 @@ def _read_key(stream: BinaryIO) -> str | None:
             word += byte
         elif word:
             break
-    key = word.decode("utf-8-sig", "replace")
-    if word and (not is_key(key) or "\ufffd" in key):
-        raise InputError("it has no key, so this is no Kaldi archive or a damaged one")
-    return key or None
+    with suppress(UnicodeDecodeError):
+        if not word or is_key(key := word.decode("utf-8-sig")):
+            return key if word else None
+    raise InputError("it has no key, so this is no Kaldi archive or a damaged one")

@@ -12,6 +12,7 @@ import soundfile
 from irosis_bin.errors import InputError, UnusableAudio
 from irosis_bin.io.audio_sources import Decoder, open_audio
 from irosis_bin.io.converters import ffmpeg_command
+from irosis_bin.parallel import slices
 
 log = logging.getLogger(__name__)
 FULL_SCALE = 32768
@@ -43,7 +44,7 @@ def conform(samples: np.ndarray, source_rate: int, rate: int, channel: str | Non
     step = _block_length(source_rate, array.shape[1])
 
     def blocks() -> Iterator[np.ndarray]:
-        return (array[start : start + step].astype(np.float32) for start in range(0, len(array), step))
+        return (array[block].astype(np.float32) for block in slices(len(array), step))
 
     return _to_mono(blocks, source_rate, rate, channel, "the audio")
 

@@ -1,10 +1,14 @@
 """The wav.scp commands for the formats that need another program."""
 
 import os
+import re
 import shlex
 import shutil
 
+from irosis_bin.errors import InputError
+
 SPHERE_HEADER_BYTES = 1024
+THROUGH_FFMPEG = re.compile(r"\.(m4[ab]|mp4|aac|wma|webm|mk[av]|mov|amr|3gpp?)$", re.IGNORECASE)
 
 
 def ffmpeg_command(path: str) -> str:
@@ -36,8 +40,14 @@ def converter_for(path: str, head: bytes) -> tuple[str, str] | None:
     return None
 
 
-def command_for_file(path: str) -> str | None:
-    """By its content, since SPHERE may be compressed and some phones name any format .mp3 or .wav."""
+def source_for(path: str) -> str:
+    """A file's value in wav.scp. Content counts first: SPHERE may be compressed, and phones name any format .wav."""
     with open(path, "rb") as stream:
         converter = converter_for(path, stream.read(SPHERE_HEADER_BYTES))
-    return converter[1] if converter else None
+    if not converter and not THROUGH_FFMPEG.search(path):
+        return path
+    commands = [converter[1]] if converter else []
+    tools = {command.partition(" ")[0]: command for command in (*commands, ffmpeg_command(path))}
+    if tool := next(filter(shutil.which, tools), None):
+        return tools[tool]
+    raise InputError(f"{path} needs a converter; put {' or '.join(tools)} on PATH, or convert the file to WAV")

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from irosis_bin.io.atomic import write_text
 from irosis_bin.io.lists import format_map, group_by_value
+from irosis_bin.io.segments import Segment, parse_segment
 
 
 class Layout(NamedTuple):
@@ -56,6 +57,9 @@ class DataDir:
     def recording(self, utterance: str) -> str:
         return self.lists["segments"][utterance].split()[0] if "segments" in self.lists else utterance
 
+    def segment(self, utterance: str) -> Segment:
+        return parse_segment(self.lists["segments"][utterance]) if "segments" in self.lists else Segment(utterance)
+
     def by_recording(self) -> dict[str, list[str]]:
         return group_by_value({utterance: self.recording(utterance) for utterance in self.utterances})
 
@@ -89,7 +93,10 @@ def changed_files(directory: str | Path, data: DataDir) -> dict[Path, str | None
     if data.speakers:
         texts["spk2utt"] = format_map({key: " ".join(group) for key, group in group_by_value(data.speakers).items()})
     wanted = {Path(directory, name): texts.get(name) for name in ALL_FILES}
-    return {path: text for path, text in wanted.items() if text != _present_text(path)}
+    present = {path: path.read_bytes() for path in wanted if path.is_file()}
+    return {
+        path: text for path, text in wanted.items() if present.get(path) != (None if text is None else text.encode())
+    }
 
 
 def write_data_dir(directory: str | Path, data: DataDir) -> None:
@@ -99,7 +106,3 @@ def write_data_dir(directory: str | Path, data: DataDir) -> None:
             path.unlink()
         if text is not None:
             write_text(path, text)
-
-
-def _present_text(path: Path) -> str | None:
-    return path.read_bytes().decode(errors="replace") if path.is_file() else None

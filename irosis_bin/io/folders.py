@@ -3,21 +3,19 @@
 import logging
 import os
 import re
-import shutil
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
 from irosis_bin.errors import InputError
-from irosis_bin.io.converters import command_for_file, ffmpeg_command
+from irosis_bin.io.converters import THROUGH_FFMPEG, source_for
 from irosis_bin.io.datadir import DataDir
 from irosis_bin.io.datadir_checks import LABEL_LISTS, read_data_dir
-from irosis_bin.io.lists import composed, escape_id
+from irosis_bin.io.ids import composed, escape_id
 from irosis_bin.scoring.names import UNKNOWN
 
 log = logging.getLogger(__name__)
 _DIRECT = re.compile(r"\.(wave?|flac|mp3|og[ag]|opus|sph|nist|aif[fc]?|au|caf|w64|rf64)$", re.IGNORECASE)
-_THROUGH_FFMPEG = re.compile(r"\.(m4[ab]|mp4|aac|wma|webm|mk[av]|mov|amr|3gpp?)$", re.IGNORECASE)
 _HIDDEN = (".", "__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information")
 
 
@@ -36,10 +34,15 @@ def read_speech_dir(source: str | Path, labelled: bool = False) -> DataDir:
     return DataDir(data.lists | {"utt2sess": data.sessions()}) if data.speakers else data
 
 
+def plain_audio_below(root: Path) -> list[Path]:
+    """The audio files that need no converter."""
+    return sorted(root / name for name in _walk(str(root), "", {root.resolve()}) if _DIRECT.search(name))
+
+
 def _read_tree(root: Path, labelled: bool) -> DataDir:
     """An utterance's id is its path below the root, less the extension unless a neighbour differs only in that."""
     files = list(_walk(str(root), "", {root}))
-    audio = sorted(name for name in files if _DIRECT.search(name) or _THROUGH_FFMPEG.search(name))
+    audio = sorted(name for name in files if _DIRECT.search(name) or THROUGH_FFMPEG.search(name))
     if not audio:
         raise InputError(f"{root} holds neither a wav.scp nor audio files; check the path")
     if passed := sorted(set(files) - set(audio)):
@@ -88,7 +91,4 @@ def _source(path: str) -> str:
         raise InputError(f"{path!r} has a line break or bytes that are not UTF-8 in its name; rename it")
     if not os.path.isfile(path):
         raise InputError(f"{path} is a broken link or no regular file; mend or remove it")
-    command = command_for_file(path) or (ffmpeg_command(path) if _THROUGH_FFMPEG.search(path) else None)
-    if command and not shutil.which(tool := command.partition(" ")[0]):
-        raise InputError(f"{path} can only be decoded by {tool}; put {tool} on PATH, or convert the file to WAV")
-    return command or path
+    return source_for(path)

@@ -2,11 +2,9 @@
 
 import io
 import re
-import unicodedata
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
-from urllib.parse import quote, unquote
 
 from irosis_bin.errors import InputError
 from irosis_bin.io.atomic import write_text
@@ -48,7 +46,7 @@ def read_entries(
         value = "".join(rest)
         if key in seen:
             complain(f"{path}:{number}: id {key} is already on line {seen[key]}; give each id one line")
-        elif not value and columns not in (0, 1):
+        elif not value and columns != 0:
             complain(f"{path}:{number}: nothing follows id {key}; write the id, a space and its value")
         elif columns and (found := len(line.split())) != columns:
             complain(f"{path}:{number}: id {key} has {found} columns; write {columns}, with no spaces inside them")
@@ -82,17 +80,3 @@ def group_by_value(mapping: Mapping[str, str]) -> dict[str, list[str]]:
     for key in sorted(mapping):
         groups.setdefault(mapping[key], []).append(key)
     return dict(sorted(groups.items()))
-
-
-def composed(name: str) -> str:
-    """macOS may store an accent apart from its letter, and keyboards type the two as one. Both are one name."""
-    return unicodedata.normalize("NFC", name)
-
-
-def escape_id(name: str) -> str:
-    """Percent-escape whitespace, control characters and whatever looks like an escape already."""
-    return re.sub(r"[\s\x00-\x1f\x7f\ufeff]|%(?=[0-9A-Fa-f]{2})", lambda found: quote(found[0]), name)
-
-
-def display_name(identifier: str) -> str:
-    return unquote(identifier)

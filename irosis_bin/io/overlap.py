@@ -9,8 +9,8 @@ from pathlib import Path
 
 from irosis_bin.io.datadir import DataDir
 from irosis_bin.io.folders import read_speech_dir
-from irosis_bin.io.lists import read_labels
-from irosis_bin.io.segments import Segment, parse_segment
+from irosis_bin.io.lists import group_by_value, read_labels
+from irosis_bin.io.segments import Segment
 from irosis_bin.io.streams import is_command
 
 _HEADER_BYTES = 1024  # Files no larger hold no speech, and their being equal says nothing about who speaks.
@@ -23,16 +23,16 @@ def compare_sets(first: str, second: str) -> tuple[dict[str, str], dict[str, str
     if all(Path(folder, "vectors.scp").exists() and not Path(folder, "wav.scp").exists() for folder in (first, second)):
         lists = (Path(folder, "utt2spk") for folder in (first, second))
         left, right = (read_labels(path) if path.exists() else {} for path in lists)
-        known = dict(_vector_digests(first))
-        return left, right, sorted((known[digest], key) for digest, key in _vector_digests(second) if digest in known)
+        known, others = group_by_value(_vector_digests(first)), _vector_digests(second)
+        return left, right, sorted((twin, key) for key, digest in others.items() for twin in known.get(digest, ()))
     ours, theirs = read_speech_dir(first), read_speech_dir(second)
     return ours.speakers, theirs.speakers, sorted(_shared_utterances(ours, theirs))
 
 
-def _vector_digests(folder: str) -> Iterator[tuple[bytes, str]]:
+def _vector_digests(folder: str) -> dict[str, str]:
     from irosis_bin.io.tables import read_table
 
-    return ((hashlib.sha256(vector.tobytes()).digest(), key) for key, vector in read_table(f"scp:{folder}/vectors.scp"))
+    return {key: hashlib.sha256(row.tobytes()).hexdigest() for key, row in read_table(f"scp:{folder}/vectors.scp")}
 
 
 def _shared_utterances(first: DataDir, second: DataDir) -> Iterator[tuple[str, str]]:
@@ -76,7 +76,7 @@ def _digest(path: str) -> bytes:
 
 
 def _segment(data: DataDir, utterance: str) -> Segment:
-    segment = parse_segment(data.lists["segments"][utterance]) if "segments" in data.lists else Segment(utterance)
+    segment = data.segment(utterance)
     return segment._replace(end=math.inf) if segment.end == -1 else segment
 
 

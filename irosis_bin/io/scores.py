@@ -11,6 +11,7 @@ from irosis_bin.errors import InputError, NothingProcessed
 from irosis_bin.io.atomic import atomic_file, write_text
 from irosis_bin.io.lists import read_labels, read_lines, read_map
 from irosis_bin.io.modelfile import load_model, save_model
+from irosis_bin.parallel import slices
 from irosis_bin.scoring.decisions import Decision, threshold
 from irosis_bin.scoring.labels import Labelled, label_by_speaker, label_by_trials
 from irosis_bin.scoring.names import UNKNOWN
@@ -41,8 +42,7 @@ def write_scores(path: str | Path, scores: Scores) -> None:
     tails = np.array([f" {name.replace('%', '%%')} {number}\n".encode() for name in scores.utterances], object)
     rows, columns = np.broadcast_arrays(scores.rows, scores.columns)
     with atomic_file(path) as stream:
-        for start in range(0, scores.values.size, LINES_PER_BLOCK):
-            block = slice(start, start + LINES_PER_BLOCK)
+        for block in slices(scores.values.size, LINES_PER_BLOCK):
             # One format operation for a block is several times as fast as one for each line.
             template = b"".join(np.stack([heads[rows.flat[block]], tails[columns.flat[block]]], 1).ravel().tolist())
             stream.write(template % tuple(scores.values.flat[block].tolist()))

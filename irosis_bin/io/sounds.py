@@ -8,8 +8,8 @@ import numpy as np
 
 from irosis_bin.errors import InputError, UnusableAudio
 from irosis_bin.io.audio import read_audio
+from irosis_bin.io.folders import plain_audio_below
 
-SUFFIXES = (".wav", ".flac", ".ogg", ".opus", ".mp3")
 MOST_CLIPS = 400
 NOISE_SECONDS, RESPONSE_SECONDS = 20, 0.7
 
@@ -19,7 +19,7 @@ def read_sounds(folder: str | None, rate: int, responses: bool) -> list[np.ndarr
     if not folder:
         return []
     root = Path(folder)
-    paths = sorted(path for path in root.rglob("[!.]*") if path.suffix.lower() in SUFFIXES)
+    paths = plain_audio_below(root) if root.is_dir() else []
     marked = [path for path in paths if _is_response(path.relative_to(root))]
     if marked and (responses or len(marked) < len(paths)):  # RIRS_NOISES holds both kinds.
         paths = marked if responses else sorted(set(paths) - set(marked))

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from irosis_bin.models.gmm import DiagonalGmm, GmmAccumulator, softmax
-from irosis_bin.models.linalg import slices
+from irosis_bin.parallel import slices
 
 BLOCK_FRAMES = 1 << 15
 

@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from irosis_bin.models.linalg import slices
+from irosis_bin.limits import MAX_GAUSSIANS
+from irosis_bin.parallel import slices
 
 BLOCK_DENSITIES = 1 << 17  # Components times frames that stay in a core's cache.
 LOG_FLOOR = -40.0  # Keeps exp, and products with its result, clear of the slow denormal range.
@@ -51,7 +52,7 @@ class DiagonalGmm:
 
     def is_sound(self) -> bool:
         fits = self.variances.shape == self.means.shape == (*self.weights.shape, self.means.shape[1])
-        return fits and self.weights.min() > 0 and self.variances.min() > 0
+        return fits and len(self.weights) <= MAX_GAUSSIANS and self.weights.min() > 0 and self.variances.min() > 0
 
     @cached_property
     def centre(self) -> np.ndarray:
@@ -66,7 +67,7 @@ class DiagonalGmm:
         return np.column_stack([constants, means / variances, -0.5 / variances]).astype(self.means.dtype)
 
     def expand(self, frames: np.ndarray, squares: bool = True) -> np.ndarray:
-        """(T, 1 + 2d): one, the centred frame, and its square."""
+        """Rows of one, the centred frame and, with `squares`, its square."""
         centred = frames - self.centre
         parts = np.ones((len(frames), 1), centred.dtype), centred
         return np.concatenate([*parts, centred * centred] if squares else parts, axis=1)

@@ -10,7 +10,7 @@ from irosis_bin.models.plda import (
     Plda,
     PldaSettings,
     SpeakerSpace,
-    SpeakerStatistics,
+    SpeakerSums,
     effective_count,
     log_densities,
     train_space,
@@ -104,6 +104,6 @@ def train_heavy_plda(data: LabelledVectors, settings: PldaSettings, freedom: flo
     space = train_space(data, settings)
     for _ in range(REWEIGHTINGS):
         posterior = infer(space.coordinates(data.vectors), data.speakers, data.weights, space.between, freedom)
-        statistics = SpeakerStatistics.of(data, data.weights * posterior.noise_precisions, posterior.speaker_precisions)
+        statistics = SpeakerSums.of(data, data.weights * posterior.noise_precisions, posterior.speaker_precisions)
         space = train_space(data, settings, statistics)
     return HeavyPlda(projection, space, settings.enroll_correlation, freedom)

@@ -7,7 +7,7 @@ import numpy as np
 
 from irosis_bin.models.gmm import DiagonalGmm, softmax, split_statistics
 from irosis_bin.models.jfa import ENROLMENTS, Jfa
-from irosis_bin.models.linalg import slices
+from irosis_bin.parallel import slices
 
 SCORINGS = ("linear", "nox", "intx", "pointx", "ubmx")
 

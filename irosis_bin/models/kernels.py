@@ -70,7 +70,3 @@ def nuisance_directions(features: np.ndarray, speakers: Sequence[str], rank: int
     values, vectors = eigh(within @ within.T, subset_by_index=(len(within) - rank, len(within) - 1))
     real = values > 1e-6 * values.max()
     return (vectors[:, real] / np.sqrt(values[real])).T @ within
-
-
-def project_out(features: np.ndarray, directions: np.ndarray) -> np.ndarray:
-    return features - (features @ directions.T) @ directions if len(directions) else features

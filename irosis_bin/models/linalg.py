@@ -90,7 +90,3 @@ def gaussian_posteriors(
                 _lapack("pftri", size, matrix)
                 add_outer(size, 1, 1, means[item, :, None], 1, matrix, overwrite_c=True)
     return means, -2 * np.log(diagonals).sum(axis=1, dtype=np.float64)
-
-
-def slices(total: int, size: int) -> list[slice]:
-    return [slice(start, start + size) for start in range(0, total, size)]

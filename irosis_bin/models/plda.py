@@ -121,7 +121,7 @@ def centred_log_densities(points: np.ndarray, variances: np.ndarray) -> np.ndarr
 
 
 @dataclass(frozen=True)
-class SpeakerStatistics:
+class SpeakerSums:
     """Weighted sums over centred vectors, and the precision of each speaker's prior (1 in the Gaussian model)."""
 
     counts: np.ndarray  # (speakers,)
@@ -130,14 +130,14 @@ class SpeakerStatistics:
     precisions: np.ndarray  # (speakers,)
 
     @staticmethod
-    def of(data: LabelledVectors, weights: np.ndarray, precisions: np.ndarray) -> "SpeakerStatistics":
+    def of(data: LabelledVectors, weights: np.ndarray, precisions: np.ndarray) -> "SpeakerSums":
         centred = data.vectors - data.mean
         weighted = centred * weights[:, None]
         counts = np.bincount(data.speakers, weights)
-        return SpeakerStatistics(counts, group_sums(weighted, data.speakers), weighted.T @ centred, precisions)
+        return SpeakerSums(counts, group_sums(weighted, data.speakers), weighted.T @ centred, precisions)
 
 
-def em_step(loadings: np.ndarray, within: np.ndarray, statistics: SpeakerStatistics) -> tuple[np.ndarray, np.ndarray]:
+def em_step(loadings: np.ndarray, within: np.ndarray, statistics: SpeakerSums) -> tuple[np.ndarray, np.ndarray]:
     """One maximum-likelihood and minimum-divergence update of the loadings (dim, rank) and `within` (dim, dim)."""
     counts, precisions = statistics.counts, statistics.precisions
     weighted = np.linalg.solve(within, loadings)
@@ -154,12 +154,10 @@ def em_step(loadings: np.ndarray, within: np.ndarray, statistics: SpeakerStatist
     return loadings @ np.linalg.cholesky(second_moment(precisions) / len(counts)), (within + within.T) / 2
 
 
-def train_space(
-    data: LabelledVectors, settings: PldaSettings, statistics: SpeakerStatistics | None = None
-) -> SpeakerSpace:
+def train_space(data: LabelledVectors, settings: PldaSettings, statistics: SpeakerSums | None = None) -> SpeakerSpace:
     """EM from the moment estimates, on vectors already projected; both covariances are shrunk towards spheres."""
     dim, speakers = len(data.mean), len(data.session_counts)
-    statistics = statistics or SpeakerStatistics.of(data, data.weights, np.ones(speakers))
+    statistics = statistics or SpeakerSums.of(data, data.weights, np.ones(speakers))
     rank = min(settings.rank or dim, dim, speakers - 1)
     within = invertible_within(data.within, data, settings.within_shrinkage)
     ratios, directions = discriminants(data.between, within)

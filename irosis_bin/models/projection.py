@@ -65,6 +65,11 @@ class Projection:
         return np.reshape([vectors.mean(axis=0) for vectors in self.each(speakers)], (-1, self.matrix.shape[1]))
 
 
+def project_out(features: np.ndarray, directions: np.ndarray) -> np.ndarray:
+    """`directions` are orthonormal rows; a zero row does nothing."""
+    return features - (features @ directions.T) @ directions if directions.any() else features
+
+
 def unit_length(vectors: np.ndarray) -> np.ndarray:
     """A zero vector stays zero."""
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)

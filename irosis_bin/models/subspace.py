@@ -13,8 +13,8 @@ import numpy as np
 from irosis_bin.errors import InputError
 from irosis_bin.limits import MAX_GRAM_VALUES, MAX_RANK
 from irosis_bin.models.gmm import split_statistics
-from irosis_bin.models.linalg import gaussian_posteriors, pack, packed_size, slices, solve_packed, unpack
-from irosis_bin.parallel import ordered_map, run_all
+from irosis_bin.models.linalg import gaussian_posteriors, pack, packed_size, solve_packed, unpack
+from irosis_bin.parallel import ordered_map, run_all, slices
 
 Block = TypeVar("Block")
 Items = tuple[np.ndarray, np.ndarray]

@@ -7,9 +7,9 @@ import numpy as np
 
 from irosis_bin.errors import InputError
 from irosis_bin.models.jfa import ENROLMENTS, Jfa
-from irosis_bin.models.kernels import Kernel, nuisance_directions, project_out
-from irosis_bin.models.linalg import slices
-from irosis_bin.parallel import ordered_map
+from irosis_bin.models.kernels import Kernel, nuisance_directions
+from irosis_bin.models.projection import project_out, unit_length
+from irosis_bin.parallel import ordered_map, slices
 
 MAX_POSITIVES = 8  # A non-linear model stores its positives, so more recordings than this are pooled.
 
@@ -36,10 +36,8 @@ class SupervectorMap:
         features = project_out(self.kernel.features(offsets), self.nuisance)
         if not self.same_length:
             return features
-        length = (
-            np.linalg.norm(self.kernel.scales) / self.kernel.scales.shape[1] ** 0.5
-        )  # Each mean moved by one sigma.
-        return features * (length / np.maximum(np.linalg.norm(features, axis=1, keepdims=True), 1e-10))
+        one_sigma_each = np.linalg.norm(self.kernel.scales) / self.kernel.scales.shape[1] ** 0.5
+        return one_sigma_each * unit_length(features)
 
 
 @dataclass(frozen=True)
@@ -128,4 +126,5 @@ def train_svm(
 
 
 def _mapped(inputs: SupervectorMap, recordings: Sequence[np.ndarray]) -> np.ndarray:
-    return np.concatenate(list(ordered_map(lambda block: inputs(recordings[block]), slices(len(recordings), 128))))
+    blocks = (recordings[block] for block in slices(len(recordings), 128))
+    return np.concatenate(list(ordered_map(inputs, blocks, warm_up=True)))

@@ -12,12 +12,12 @@ from irosis_bin.errors import InputError
 from irosis_bin.models.accumulators import total
 from irosis_bin.models.full_gmm import BLOCK_FRAMES, FullGmm
 from irosis_bin.models.gmm import DiagonalGmm, GmmAccumulator
-from irosis_bin.models.linalg import slices
-from irosis_bin.parallel import ordered_map, run_all
+from irosis_bin.parallel import ordered_map, run_all, slices
 
 Ubm = TypeVar("Ubm", DiagonalGmm, FullGmm)
 
 MIN_FRAMES_PER_GAUSSIAN = 10
+KMEANS_ITERATIONS = 4
 VARIANCE_FLOOR = 1e-3  # Of the global variance.
 
 
@@ -64,14 +64,14 @@ def check_size(frames: np.ndarray, gaussians: int) -> None:
         )
 
 
-def kmeans_start(frames: np.ndarray, gaussians: int, iterations: int = 4) -> DiagonalGmm:
+def kmeans_start(frames: np.ndarray, gaussians: int) -> DiagonalGmm:
     """`frames` come in random order. Every component starts with the variance within clusters."""
     frames = frames[: 64 * gaussians]
     spread = frames.var(axis=0) + 1e-10
     weights = np.full(gaussians, 1 / gaussians, frames.dtype)
     # EM with tiny shared variances assigns each frame to its nearest mean, which is k-means.
     sharp = DiagonalGmm(weights, frames[:gaussians], np.tile(spread / 100, (gaussians, 1)))
-    for _ in range(iterations):
+    for _ in range(KMEANS_ITERATIONS):
         fitted = update(sharp, accumulate(sharp, frames))
         sharp = replace(sharp, means=fitted.means)
     return replace(fitted, variances=np.tile(fitted.weights @ fitted.variances, (gaussians, 1)))

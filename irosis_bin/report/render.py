@@ -4,7 +4,7 @@ from typing import Any
 
 import jinja2
 
-from irosis_bin.io.lists import display_name
+from irosis_bin.io.ids import display_name
 from irosis_bin.scoring.metrics import RATES
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from irosis_bin.errors import InputError
-from irosis_bin.io.lists import read_lines, read_map
+from irosis_bin.io.lists import read_map
 from irosis_bin.io.scores import read_decisions, read_labelled, read_threshold
 from irosis_bin.scoring.decisions import Decision
 from irosis_bin.scoring.labels import Labelled
@@ -14,7 +14,7 @@ from irosis_bin.scoring.labels import Labelled
 
 def read_json_object(path: Path) -> dict[str, Any]:
     try:
-        return dict(json.loads("\n".join(line for _, line in read_lines(path))))
+        return dict(json.loads(path.read_bytes()))
     except (ValueError, TypeError) as error:
         raise InputError(f"{path} is no JSON object ({error}); rerun the stage that writes it") from error
 

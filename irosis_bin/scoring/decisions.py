@@ -28,6 +28,16 @@ def threshold(text: str) -> float:
     return value
 
 
+def threshold_for(stranger_scores: np.ndarray, false_alarm: float) -> float:
+    """The score that this share of strangers reaches. Past what the sample shows, its tail is taken as exponential."""
+    if len(stranger_scores) < 2:
+        raise InputError("a threshold needs background recordings of people who are not enrolled; add some")
+    anchor = max(false_alarm, min(0.5, 10 / len(stranger_scores)))
+    level = np.quantile(stranger_scores, 1 - anchor)
+    excess = (stranger_scores[stranger_scores >= level] - level).mean()
+    return float(level + excess * np.log(anchor / false_alarm))
+
+
 def best_speakers(scores: Scores) -> tuple[np.ndarray, np.ndarray]:
     """The row and the score of each utterance's best speaker, the first of equals. No trial at all scores -inf."""
     if scores.pairs is None:

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from irosis_bin.scoring.norm import threshold_for
+from irosis_bin.parallel import slices
+from irosis_bin.scoring.decisions import threshold_for
 
 STRANGERS = 20  # Beforehand, a stranger is as likely as this many enrolled speakers together.
 SIMULATED_TESTS, LARGEST_SIMULATED = 6000, 1000
@@ -13,9 +14,9 @@ def against_gallery(ratios: np.ndarray) -> np.ndarray:
 
     The order of a test's speakers stays as it is, and a gallery of one is left alone.
     """
-    result, step = np.empty_like(ratios), max(1, (1 << 22) // len(ratios))
-    for start in range(0, ratios.shape[1], step):
-        block = ratios[:, start : start + step]
+    result = np.empty_like(ratios)
+    for tests in slices(ratios.shape[1], max(1, (1 << 22) // len(ratios))):
+        block = ratios[:, tests]
         others, best = block.astype(np.float64), (block.argmax(axis=0), np.arange(block.shape[1]))
         # The best is summed apart, since taking a huge term off the total would leave only rounding.
         top, others[best] = others[best], np.log(STRANGERS)
@@ -24,7 +25,7 @@ def against_gallery(ratios: np.ndarray) -> np.ndarray:
         rest, odds[best] = odds.sum(axis=0), 0
         rivals = peak + np.log((rest - odds) * np.exp(second - peak) + np.exp(top - peak))
         rivals[best] = second + np.log(rest)
-        result[:, start : start + step] = block - rivals + np.log(len(ratios) - 1 + STRANGERS)
+        result[:, tests] = block - rivals + np.log(len(ratios) - 1 + STRANGERS)
     return result
 
 

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from irosis_bin.parallel import slices
 from irosis_bin.scoring.decisions import Decision, best_speakers
 from irosis_bin.scoring.labels import Labelled, require_all
 from irosis_bin.scoring.roc import (
@@ -168,7 +169,7 @@ def _detection_tally(targets: np.ndarray, nontargets: np.ndarray, edges: np.ndar
 
 def _bits(llrs: np.ndarray) -> float:
     """The sum of log2(1 + exp(llr)), in blocks that stay in the cache; np.logaddexp takes several times as long."""
-    blocks = (llrs[start : start + BLOCK] for start in range(0, len(llrs), BLOCK))
+    blocks = (llrs[block] for block in slices(len(llrs), BLOCK))
     return sum(float((np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x)))).sum()) for x in blocks) / math.log(2)
 
 

@@ -1,4 +1,4 @@
-"""Score normalisation against background speakers, and the open-set threshold that the same scores give."""
+"""Score normalisation against background speakers, and the strangers' scores that the same cohort gives."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -99,13 +99,3 @@ def _scaled(values: np.ndarray, by: Moments, index: np.ndarray | EllipsisType) -
     centred = values - by[0][index]
     centred /= by[1][index]
     return centred
-
-
-def threshold_for(stranger_scores: np.ndarray, false_alarm: float) -> float:
-    """The score that this share of strangers reaches. Past what the sample shows, its tail is taken as exponential."""
-    if len(stranger_scores) < 2:
-        raise InputError("a threshold needs background recordings of people who are not enrolled; add some")
-    anchor = max(false_alarm, min(0.5, 10 / len(stranger_scores)))
-    level = np.quantile(stranger_scores, 1 - anchor)
-    excess = (stranger_scores[stranger_scores >= level] - level).mean()
-    return float(level + excess * np.log(anchor / false_alarm))

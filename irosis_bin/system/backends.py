@@ -75,7 +75,7 @@ def enroll(backend: Backend, speakers: Sequence[tuple[str, Sequence[np.ndarray]]
         places.append((turn, len(rounds[turn])))
         rounds[turn][name] = recordings
     blocks = [block for each in rounds for block in speaker_blocks(each, 64)]
-    rows = np.concatenate(list(ordered_map(backend.enroll, blocks)), dtype=np.float32)
+    rows = np.concatenate(list(ordered_map(backend.enroll, blocks, warm_up=True)), dtype=np.float32)
     starts = np.cumsum([0, *map(len, rounds)])
     return rows[[starts[turn] + place for turn, place in places]]
 

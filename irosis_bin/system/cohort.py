@@ -33,7 +33,7 @@ def write_cohort(
     models: int,
     impostors: int,
     recordings_per_model: int,
-    optimism: Mapping[str, float] | None = None,
+    optimism: Mapping[str, float],
 ) -> Scores:
     """A model takes the id of its first recording, so one list labels both sides."""
     if len(set(utt2spk.values())) < MIN_SPEAKERS or min(models, impostors) < MIN_SPEAKERS:
@@ -54,7 +54,7 @@ def write_cohort(
             for key, array in zip(ids, arrays, strict=True):
                 writer.write(key, array)
     write_map(folder / LABELS, {key: utt2spk[key] for key in (*cross.speakers, *keys)})
-    write_map(folder / OPTIMISM, {norm: f"{value:.4f}" for norm, value in (optimism or {}).items()})
+    write_map(folder / OPTIMISM, {norm: f"{value:.4f}" for norm, value in optimism.items()})
     write_scores(folder / CROSS_SCORES, cross)
     return cross
 

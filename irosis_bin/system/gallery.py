@@ -16,13 +16,14 @@ import numpy as np
 from irosis_bin.errors import InputError, UnusableAudio
 from irosis_bin.io.destinations import refuse_inside
 from irosis_bin.io.folders import read_speech_dir
-from irosis_bin.io.lists import composed, display_name, escape_id
-from irosis_bin.parallel import ordered_map
+from irosis_bin.io.ids import composed, display_name, escape_id
+from irosis_bin.io.recordings import Recordings, Samples, map_usable
+from irosis_bin.parallel import ordered_map, slices
 from irosis_bin.scoring.names import FALSE_ALARM, UNKNOWN
 from irosis_bin.system.answers import Answer, Enrolment, answer
 from irosis_bin.system.gallery_store import MODEL, Store
 from irosis_bin.system.gallery_tables import Tables, to_blob
-from irosis_bin.system.hearing import Audio, Samples, samples_of, utterances_of
+from irosis_bin.system.hearing import Audio, samples_of
 from irosis_bin.system.model import Model
 from irosis_bin.system.references import Speakers
 
@@ -93,7 +94,7 @@ class Gallery:
             refuse_inside(self._store.folder, speech)
         data = read_speech_dir(speech, labelled=True)
         names = {key: display_name(speaker) for key, speaker in data.speakers.items()}
-        done = self._enroll(names, utterances_of(data, self.model.sample_rate, channel))
+        done = self._enroll(names, Recordings.of(data, speech).read(self.model.sample_rate, channel))
         return Enrolment(done.added, done.repeated, {display_name(key): why for key, why in done.skipped.items()})
 
     def remove(self, *names: str) -> None:
@@ -153,35 +154,28 @@ class Gallery:
                 yield answer(names, next(columns), threshold, row) if isinstance(each, np.ndarray) else each
 
     def _enroll(self, names: Mapping[str, str], utterances: Iterable[tuple[str, Samples]]) -> Enrolment:
-        """The slow part goes to a temporary file first, so the gallery is locked only briefly."""
+        """The audio is heard into a temporary file first, so the gallery is locked only while models are made."""
         for name in set(names.values()):
             if name == UNKNOWN or not isinstance(name, str) or not name or re.search("[\0\ud800-\udfff]", name):
                 raise InputError(f"{name!r} cannot name a speaker ({UNKNOWN} is the answer for strangers); rename them")
-        model, skipped, names = self.model, {}, {key: composed(name) for key, name in names.items()}
+        model, names = self.model, {key: composed(name) for key, name in names.items()}
         with self._store.reading() as tables:
             known = tables.digests() if tables else set()
 
-        def hear(item: tuple[str, Samples]) -> tuple[str, bytes, Samples | None]:
-            key, samples = item
-            if isinstance(samples, UnusableAudio):
-                return key, b"", samples
+        def hear(key: str, samples: np.ndarray) -> tuple[bytes, np.ndarray | None]:
             digest = hashlib.sha256(samples.data).digest()
-            try:
-                return key, digest, None if (names[key], digest) in known else model.front.enrolment(samples)
-            except UnusableAudio as error:
-                return key, digest, error
+            return digest, None if (names[key], digest) in known else model.front.enrolment(samples)
 
-        owners = {digest: name for name, digest in known}
+        owners, fresh, repeated = {digest: name for name, digest in known}, [], set()
+        skipped: dict[str, str] = {}
         with tempfile.TemporaryFile() as spool:
-            fresh = []
-            for key, digest, result in ordered_map(hear, utterances):
-                if isinstance(result, UnusableAudio):
-                    skipped[key] = str(result)
-                    log.warning("skipping %r: %s", display_name(key), result)
-                elif result is not None:
-                    fresh.append((digest, names[key], spool.write(to_blob(result))))
-                    if (owner := owners.setdefault(digest, names[key])) != names[key]:
-                        log.warning("%r and %r are enrolled with the same audio; check the labels", owner, names[key])
+            for key, (digest, heard) in map_usable(hear, utterances, skipped):
+                if heard is None:
+                    repeated.add((names[key], digest))
+                    continue
+                fresh.append((digest, names[key], spool.write(to_blob(heard))))
+                if (owner := owners.setdefault(digest, names[key])) != names[key]:
+                    log.warning("%r and %r are enrolled with the same audio; check the labels", owner, names[key])
             usable = {name for key, name in names.items() if key not in skipped}
             if lost := sorted(set(names.values()) - usable):
                 raise InputError(
@@ -189,6 +183,8 @@ class Gallery:
                 )
             spool.seek(0)
             with self._store.writing(model) as tables:
+                if repeated and not repeated <= tables.digests():
+                    raise InputError(f"a speaker was removed from {self._store.folder} meanwhile; enrol again")
                 rows = ((digest, name, spool.read(size)) for digest, name, size in fresh)
                 added = tables.add_recordings(rows)
                 _remodel(tables, model, sorted({name for _, name, _ in fresh}))
@@ -207,10 +203,10 @@ class Gallery:
                 self._snapshot = _Snapshot(revision, speakers)
             return self._snapshot
 
-    def _recordings(self, speaker: str, limit: int) -> list[np.ndarray]:
+    def _recordings(self, speaker: str) -> Iterator[np.ndarray]:
         shape = self.model.shape
         with self._store.reading() as tables:
-            return tables.recordings(display_name(speaker), shape, limit) if tables else []
+            yield from tables.recordings(display_name(speaker), shape) if tables else ()
 
     def _check_enrolled(self, names: Iterable[str], enrolled: Iterable[str]) -> None:
         if missing := sorted(set(names) - set(enrolled)):
@@ -221,9 +217,9 @@ class Gallery:
 
 def _remodel(tables: Tables, model: Model, names: list[str]) -> None:
     """Make these speakers' models from all their recordings, old and new."""
-    for start in range(0, len(names), BATCH):
-        block = names[start : start + BATCH]
-        tables.put_speakers(model.enroll({escape_id(name): tables.recordings(name, model.shape) for name in block}))
+    for block in slices(len(names), BATCH):
+        speakers = {escape_id(name): list(tables.recordings(name, model.shape)) for name in names[block]}
+        tables.put_speakers(model.enroll(speakers))
 
 
 def _only(answers: Iterable[Answer | InputError]) -> Answer:

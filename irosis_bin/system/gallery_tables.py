@@ -1,12 +1,12 @@
 """The rows of a gallery's database, as names and arrays."""
 
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from irosis_bin.io.lists import display_name, escape_id
+from irosis_bin.io.ids import display_name, escape_id
 from irosis_bin.system.references import Speakers
 
 FORMAT_VERSION = 1
@@ -67,9 +67,9 @@ class Tables:
     def digests(self) -> set[tuple[str, bytes]]:
         return set(self.database.execute("SELECT name, digest FROM recordings"))
 
-    def recordings(self, name: str, shape: Sequence[int], limit: int = -1) -> list[np.ndarray]:
-        query = "SELECT array FROM recordings WHERE name = ? ORDER BY digest LIMIT ?"
-        return [_from_blob(blob).reshape(shape) for (blob,) in self.database.execute(query, [name, limit])]
+    def recordings(self, name: str, shape: Sequence[int]) -> Iterator[np.ndarray]:
+        query = "SELECT array FROM recordings WHERE name = ? ORDER BY digest"
+        return (_from_blob(blob).reshape(shape) for (blob,) in self.database.execute(query, [name]))
 
     def add_recordings(self, rows: Iterable[tuple[bytes, str, bytes]]) -> int:
         """Rows are (digest, name, blob). Returns how many were new."""

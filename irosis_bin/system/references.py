@@ -10,9 +10,9 @@ from irosis_bin.ensemble.scorer import EnsembleScorer
 from irosis_bin.ensemble.shared_channel import RecordingsOf, strangers_for
 from irosis_bin.errors import InputError
 from irosis_bin.io.modelfile import Stored
+from irosis_bin.scoring.decisions import threshold_for
 from irosis_bin.scoring.gallery import against_gallery, gallery_threshold
 from irosis_bin.scoring.names import TOP
-from irosis_bin.scoring.norm import threshold_for
 from irosis_bin.scoring.pairs import positions
 from irosis_bin.system import backends, cohort
 

@@ -81,6 +81,7 @@ def test_conflicting_options(words):
 
 
 def test_a_front_end_without_pca_reads_no_audio():
+    Path("absent.scp").write_text("a absent.wav\n")
     assert train_frontend.main(["--type=CUMANI60", "--sample-rate=16000", "scp:absent.scp", "frontend.npz"]) == 0
     assert compute_feats.main(["--frontend=frontend.npz", "scp:8000.scp", "ark:feats.ark"]) == 0
     assert table_origin("ark:feats.ark") == "CUMANI60 at 16000 Hz"

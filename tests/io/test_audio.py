@@ -15,7 +15,7 @@ from irosis_bin.errors import InputError, UnusableAudio
 from irosis_bin.io import audio
 from irosis_bin.io.audio import conform, read_audio
 from irosis_bin.io.converters import ffmpeg_command
-from irosis_bin.io.recordings import read_utterances
+from irosis_bin.io.recordings import Recordings
 
 
 @pytest.fixture(autouse=True)
@@ -38,7 +38,7 @@ def assert_close(samples, expected, error=1e-3):
 def utterances(script, segments=None, options="", **settings):
     Path("wav.scp").write_text(script)
     Path("segments").write_text(segments or "")
-    return dict(read_utterances(f"scp{options}:wav.scp", 8000, segments and "segments", **settings))
+    return dict(Recordings.listed(f"scp{options}:wav.scp", segments and "segments").read(8000, **settings))
 
 
 @pytest.mark.parametrize(

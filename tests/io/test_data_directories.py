@@ -18,8 +18,9 @@ from irosis_bin.cli import (
     validate_data,
 )
 from irosis_bin.io.datadir_checks import find_faults
-from irosis_bin.io.lists import display_name, read_labels, read_map
-from irosis_bin.io.recordings import read_utterances
+from irosis_bin.io.ids import display_name
+from irosis_bin.io.lists import read_labels, read_map
+from irosis_bin.io.recordings import Recordings
 from irosis_bin.scoring.decisions import UNKNOWN
 
 UTILS = Path(__file__).parents[2] / "utils"
@@ -70,7 +71,7 @@ def test_tree_with_awkward_names():
     assert list(map(display_name, ids("out"))) == names
     assert list(map(display_name, speakers.values())) == ["1"] * 3 + [odd] * 2
     assert list(map(display_name, sessions.values())) == ["1/day 1", *names[1:3], *[f"{odd}/day 1"] * 2]
-    assert [len(samples) for _, samples in read_utterances("scp:out/wav.scp", 8000)] == [2000] * 5
+    assert [len(samples) for _, samples in Recordings.listed("scp:out/wav.scp").read(8000)] == [2000] * 5
     assert not find_faults("out") and snapshot("in put") == before
 
 
@@ -111,7 +112,7 @@ def test_m4a_goes_through_ffmpeg_with_its_name_as_text(monkeypatch):
     Path("ffmpeg").chmod(0o755)
     monkeypatch.setenv("PATH", str(Path.cwd()), prepend=os.pathsep)
     assert prepare_data.main(["tree", "out"]) == 0
-    assert [len(samples) for _, samples in read_utterances("scp:out/wav.scp", 8000)] == [2000]
+    assert [len(samples) for _, samples in Recordings.listed("scp:out/wav.scp").read(8000)] == [2000]
     assert not Path("ran").exists()
 
 

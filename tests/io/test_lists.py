@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from irosis_bin.errors import InputError
-from irosis_bin.io.lists import display_name, escape_id, group_by_value, read_labels, read_map, write_map
+from irosis_bin.io.ids import display_name, escape_id
+from irosis_bin.io.lists import group_by_value, read_labels, read_map, write_map
 
 
 def test_windows_list_reads_as_the_clean_one(tmp_path):

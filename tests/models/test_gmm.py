@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import logsumexp
 
+from irosis_bin.limits import MAX_GAUSSIANS
 from irosis_bin.models import ubm
 from irosis_bin.models.accumulators import total
 from irosis_bin.models.full_gmm import FullGmm
@@ -176,6 +177,11 @@ def test_selection_equals_a_stable_sort(rng, components, top, distinct):
     selected, values = select_gaussians(gmm, frames, top)
     assert_array_equal(selected, order)
     assert_array_equal(values, np.take_along_axis(exact, order, axis=1))
+
+
+def test_more_gaussians_than_the_selection_can_number_are_unsound():
+    small, large = (DiagonalGmm(np.ones(n), np.zeros((n, 1)), np.ones((n, 1))) for n in (MAX_GAUSSIANS, 1 << 15))
+    assert (small.is_sound(), large.is_sound()) == (True, False)
 
 
 def test_the_sample_is_shared_among_speakers_whatever_the_order():

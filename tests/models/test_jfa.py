@@ -13,9 +13,9 @@ from irosis_bin.models import subspace
 from irosis_bin.models.gmm import split_statistics
 from irosis_bin.models.jfa import Jfa, SpeakerStatistics
 from irosis_bin.models.jfa_scoring import StatisticsScorer
-from irosis_bin.models.linalg import slices
 from irosis_bin.models.principal import principal_subspace
 from irosis_bin.models.subspace import Subspace
+from irosis_bin.parallel import slices
 
 C, DIM, L = 5, 3, 15
 SCORINGS = "nox", "intx", "pointx", "ubmx", "linear"
@@ -197,6 +197,11 @@ def test_the_principal_start_is_near_the_truth_and_saves_iterations(rng):
         subspace.accumulate(x, lambda block: block, [items]).objective for x in (start, trained(3, items, 1))
     )
     assert ahead > behind
+
+
+def test_the_principal_start_keeps_its_rank_when_the_last_block_is_tiny(world):
+    items = world.statistics(world.speaker(1) for _ in range(101)).pooled
+    assert np.linalg.matrix_rank(principal(4, items).rows) == 4
 
 
 def test_the_principal_start_takes_fewer_items_than_dimensions_and_an_unvisited_component(world):

@@ -7,7 +7,8 @@ from numpy.testing import assert_allclose
 from irosis_bin.errors import InputError
 from irosis_bin.models.gmm import DiagonalGmm
 from irosis_bin.models.jfa import Jfa
-from irosis_bin.models.kernels import Kernel, nuisance_directions, project_out
+from irosis_bin.models.kernels import Kernel, nuisance_directions
+from irosis_bin.models.projection import project_out
 from irosis_bin.models.svm import MAX_POSITIVES, SupervectorMap, solve_svm, train_nap, train_svm
 
 C, DIM = 5, 6

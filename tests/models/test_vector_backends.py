@@ -15,7 +15,7 @@ from irosis_bin.models.heavy_plda import HeavyPlda, infer, train_heavy_plda
 from irosis_bin.models.labelled import LabelledVectors
 from irosis_bin.models.pair_solver import hinge
 from irosis_bin.models.pairwise_training import train_pairwise
-from irosis_bin.models.plda import Plda, PldaSettings, SpeakerSpace, SpeakerStatistics, em_step, train_plda, train_space
+from irosis_bin.models.plda import Plda, PldaSettings, SpeakerSpace, SpeakerSums, em_step, train_plda, train_space
 from irosis_bin.models.plda_mixture import PldaMixture, train_plda_mixture
 from irosis_bin.models.projection import Projection, discriminants, lda, wccn
 
@@ -120,7 +120,7 @@ def test_fully_correlated_recordings_count_as_one(rng):
 def test_em_never_lowers_the_likelihood(rng):
     model = Truth(rng)
     data = model.draw(rng, 12, 3)
-    statistics = SpeakerStatistics.of(data, data.weights, np.ones(12))
+    statistics = SpeakerSums.of(data, data.weights, np.ones(12))
     loadings, model.within, model.mean, history = rng.normal(size=(DIM, 2)), np.eye(DIM), data.mean, []
     for _ in range(8):
         model.between = loadings @ loadings.T

@@ -13,7 +13,7 @@ import pytest
 import soundfile
 
 from irosis_bin.cli import synthesize_voices
-from irosis_bin.io.lists import display_name
+from irosis_bin.io.ids import display_name
 from irosis_bin.system.manifest import BACKEND, EXTRACTOR, FRONTEND, UBM
 from irosis_bin.system.pipeline import Pipeline
 
@@ -97,8 +97,8 @@ def test_a_run_gives_every_result_and_a_rerun_does_nothing(voices, base):
 @pytest.mark.parametrize("system", ["svm", "isv", "ivector", "pairwise"])
 def test_other_systems_share_the_work_beat_chance_and_pack_a_whole_model(voices, base, tmp_path, system):
     steps = made(recipe(voices, *FOLDERS, *SMALL, "--system", system, "--work", base, "--exp", tmp_path, "test"))
-    on_vectors = system in ("ivector", "pairwise")  # These have a full-covariance UBM, and so their own statistics.
-    assert DONE_ONCE & set(steps) <= ({"compute_stats"} if on_vectors else set())
+    on_vectors = system in ("ivector", "pairwise")  # These have their own UBMs, and so their own statistics.
+    assert DONE_ONCE & set(steps) <= ({"train_ubm", "compute_stats"} if on_vectors else set())
     assert eer(tmp_path) < 35
     model = tmp_path / "model"
     pipeline = Pipeline.load(model / FRONTEND, model / UBM, model / EXTRACTOR if on_vectors else None, model / BACKEND)

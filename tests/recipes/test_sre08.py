@@ -14,7 +14,7 @@ from recipes.miniatures import (
     write_tree,
 )
 
-from irosis_bin.io.recordings import read_utterances
+from irosis_bin.io.recordings import Recordings
 
 
 def prepare(folder, **settings):
@@ -45,7 +45,7 @@ def test_each_side_is_its_own_channel(tmp_path):
     write_nist(tmp_path, 2008)
     prepare(tmp_path)
     assert ["101", "t100_B", "target"] in (trials := columns(tmp_path / "out/trials")) and len(trials) == 12
-    sides = dict(read_utterances(f"scp:{tmp_path}/out/test/wav.scp", 8000, tmp_path / "out/test/segments"))
+    sides = dict(Recordings.listed(f"scp:{tmp_path}/out/test/wav.scp", tmp_path / "out/test/segments").read(8000))
     for key, person in (("t100_A", 100), ("t100_B", 101)):
         assert np.corrcoef(sides[key], speech(person, 1))[0, 1] > 0.99
 

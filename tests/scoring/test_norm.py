@@ -4,7 +4,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from irosis_bin.errors import InputError
 from irosis_bin.scoring.cohort import enrolments, spread
-from irosis_bin.scoring.norm import Normaliser, threshold_for
+from irosis_bin.scoring.decisions import threshold_for
+from irosis_bin.scoring.norm import Normaliser
 
 KINDS = "z", "t", "zt", "tz", "s", "as"
 every_kind = pytest.mark.parametrize("kind", KINDS)

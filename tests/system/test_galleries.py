@@ -9,6 +9,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -236,6 +237,19 @@ def test_a_killed_enrolment_leaves_the_old_gallery_and_can_be_repeated(
     run(*words)
     assert Gallery(folder).speakers() == before | {"Ada": 1}
     assert Gallery(folder).identify(take("stranger01")).name == "Ada"
+
+
+def test_a_removal_during_an_enrolment_is_noticed(gallery, take):
+    mine, listen = Gallery(gallery), Gallery(gallery).model.front.enrolment
+
+    def enrolment(samples):
+        Gallery(gallery).remove("speaker01")
+        return listen(samples)
+
+    mine.model.front = SimpleNamespace(enrolment=enrolment)
+    with pytest.raises(InputError, match="removed"):
+        mine.enroll("speaker01", take("speaker01", 1), take("speaker01"))
+    assert "speaker01" not in mine.speakers()
 
 
 @pytest.mark.parametrize("new", [True, False])

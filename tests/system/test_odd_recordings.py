@@ -13,7 +13,7 @@ import soxr
 
 from irosis_bin.api import Gallery
 from irosis_bin.cli import irosis
-from irosis_bin.io.lists import display_name
+from irosis_bin.io.ids import display_name
 from irosis_bin.io.scores import read_decisions, read_scores
 from irosis_bin.system.manifest import READY_MODEL
 

@@ -7,7 +7,7 @@ from irosis_bin.cli import make_cohort, train_plda
 from irosis_bin.errors import InputError
 from irosis_bin.io.lists import write_map
 from irosis_bin.io.tables import TableWriter, read_table
-from irosis_bin.scoring.norm import threshold_for
+from irosis_bin.scoring.decisions import threshold_for
 from irosis_bin.system.backends import load_backend
 from irosis_bin.system.cohort import read_cohort
 
