@@ -11,7 +11,7 @@ from irosis_bin.features.framing import cut_frames, frame_length, frame_shift
 from irosis_bin.features.vad import two_means_threshold
 from irosis_bin.parallel import slices
 
-BLOCK_FRAMES = 256
+BLOCK_FRAMES = 640
 BlockFunction = Callable[[np.ndarray], np.ndarray]
 
 

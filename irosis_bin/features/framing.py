@@ -27,9 +27,11 @@ def frame_count(samples: int, rate: int) -> int:
 @kernel
 def cut_frames(samples: np.ndarray, starts: np.ndarray, length: int) -> np.ndarray:
     """(len(starts), length) frames, each less its mean. What lies beyond the recording is zero."""
-    frames = np.zeros((len(starts), length), samples.dtype)
+    frames = np.empty((len(starts), length), samples.dtype)
     for row, start in enumerate(starts):
         source, target = samples[max(start, 0) : start + length], frames[row, max(-start, 0) :]
+        if len(source) < length:
+            frames[row] = 0
         # Summing differences from the first sample keeps a DC offset out of the rounding.
         first, total = source[0], samples.dtype.type(0)
         for n in range(len(source)):

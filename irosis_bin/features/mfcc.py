@@ -18,21 +18,32 @@ def mfcc(analysis: Analysis, dim: int) -> np.ndarray:
 
 def mfcc_with_energy(analysis: Analysis, dim: int) -> np.ndarray:
     """Log energy, then c1 onwards from 24 bands."""
-    window, bank = spectra.hamming(frame_length(analysis.rate)), spectra.mel_bank(analysis.rate, max(24, dim))
-    return _energy_and_cepstra(
-        analysis, window, bank, spectra.dct_matrix(bank.shape[1], range(dim)), spectra.POWER_FLOOR
-    )
+    window = spectra.hamming(frame_length(analysis.rate))
+    return _energy_and_cepstra(analysis, window, *_htk_matrices(analysis.rate, dim), spectra.POWER_FLOOR)
 
 
 def kaldi_mfcc(analysis: Analysis, dim: int) -> np.ndarray:
     """What `compute-mfcc-feats --dither=0 --num-ceps=dim` gives; above 23, with `--num-mel-bins=dim`."""
-    window, bank = spectra.povey(frame_length(analysis.rate)), spectra.mel_bank(analysis.rate, max(23, dim), 20, 1)
-    return _energy_and_cepstra(analysis, window, bank, _liftered_dct(bank.shape[1], dim), KALDI_FLOOR)
+    window = spectra.povey(frame_length(analysis.rate))
+    return _energy_and_cepstra(analysis, window, *_kaldi_matrices(analysis.rate, dim), KALDI_FLOOR)
 
 
 @cache
-def _liftered_dct(bands: int, dim: int) -> np.ndarray:
-    return spectra.dct_matrix(bands, range(dim)) * (1 + 11 * np.sin(np.pi * np.arange(dim) / 22))
+def _htk_matrices(rate: int, dim: int) -> tuple[np.ndarray, np.ndarray]:
+    return _with_energy(spectra.mel_bank(rate, max(24, dim)), np.ones(dim))
+
+
+@cache
+def _kaldi_matrices(rate: int, dim: int) -> tuple[np.ndarray, np.ndarray]:
+    lifter = 1 + 11 * np.sin(np.pi * np.arange(dim) / 22)
+    return _with_energy(spectra.mel_bank(rate, max(23, dim), low=20, top=1), lifter)
+
+
+def _with_energy(bank: np.ndarray, lifter: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The bank with an empty first band for the energy, and the transform that takes that band in place of c0."""
+    transform = np.pad(spectra.dct_matrix(bank.shape[1], range(len(lifter)))[:, 1:] * lifter[1:], [(1, 0), (1, 0)])
+    transform[0, 0] = 1
+    return np.pad(bank, [(0, 0), (1, 0)]), transform
 
 
 def _energy_and_cepstra(
@@ -42,9 +53,8 @@ def _energy_and_cepstra(
     bank, transform = bank.astype(analysis.samples.dtype), transform.astype(analysis.samples.dtype)
 
     def cepstra(frames: np.ndarray) -> np.ndarray:
-        power = spectra.power_spectra(frames, window, spectra.fft_size(analysis.rate), PRE_EMPHASIS)
-        result = np.log(np.maximum(power @ bank, floor)) @ transform
-        result[:, 0] = np.log(np.maximum(np.vecdot(frames, frames), floor))
-        return result
+        bands = spectra.power_spectra(frames, window, spectra.fft_size(analysis.rate), PRE_EMPHASIS) @ bank
+        bands[:, 0] = np.vecdot(frames, frames)
+        return np.log(np.maximum(bands, floor, out=bands), out=bands) @ transform
 
     return analysis.map_frames(cepstra)

@@ -39,10 +39,11 @@ def power_spectra(frames: np.ndarray, window: np.ndarray, size: int, emphasis: f
 
 @kernel
 def _windowed(frames: np.ndarray, window: np.ndarray, size: int, emphasis: float) -> np.ndarray:
-    padded, weights = np.zeros((len(frames), size), frames.dtype), (size * window).astype(frames.dtype)
+    padded, weights = np.empty((len(frames), size), frames.dtype), (size * window).astype(frames.dtype)
     share = frames.dtype.type(emphasis)
     for row in range(len(frames)):
         source, target = frames[row], padded[row]
+        target[len(weights) :] = 0
         target[0] = (source[0] - share * source[0]) * weights[0]
         for n in range(len(weights) - 1):
             target[n + 1] = (source[n + 1] - share * source[n]) * weights[n + 1]

@@ -52,6 +52,7 @@ class Stages:
 
     def __init__(self, args, machine, corpus):
         self.args, self.corpus, self.folder, self.run = args, corpus, machine.folder, machine.run
+        self.time = machine.time
         python = shlex.quote(str(Path(args.peer_python).absolute()))
         self.peers = f"{python} {shlex.quote(str(Path(__file__).absolute().with_name('python_peers.py')))}"
         self.installed = {"Kaldi": machine.can_run("type compute-mfcc-feats fgmm-global-est ivector-extract")}
@@ -61,7 +62,7 @@ class Stages:
         self.table = Table()
 
     def compare(self, stage, work, ours, peer, commands, check):
-        result = (self.run(*commands), check()) if self.installed[peer.partition(",")[0]] else None
+        result = (self.time(*commands), check()) if self.installed[peer.partition(",")[0]] else None
         self.table.add(stage, work, ours, peer, result)
 
     def read(self, name):
@@ -84,7 +85,7 @@ class Stages:
     def features(self):
         rate, work = self.args.sample_rate, f"{self.corpus.hours:.1f} h"
         mfcc = f"compute-mfcc-feats --sample-frequency={rate} --num-ceps=20"
-        ours = self.run(self.corpus.compute_feats("KALDI20", "mfcc"))
+        ours = self.time(self.corpus.compute_feats("KALDI20", "mfcc"))
 
         def same_cepstra():
             mine, marks, theirs = (self.read(f"{name}.1.ark") for name in ("mfcc", "vad", "peer"))
@@ -100,7 +101,7 @@ class Stages:
         self.compare("MFCC with VAD", work, ours, "Kaldi", [kaldi(), vad], lambda: dithered)
         self.compare("MFCC with VAD", work, ours, "Kaldi, --dither=0", [kaldi("--dither=0"), vad], same_cepstra)
         self.compare("MFCC with VAD", work, ours, "kaldi-native-fbank", native, same_cepstra)
-        ours = self.run(self.corpus.compute_feats("PPMD", "mfcc"))
+        ours = self.time(self.corpus.compute_feats("PPMD", "mfcc"))
         self.compare("PPMD with VAD", work, ours, "Kaldi", [kaldi()], lambda: Check("its plain MFCC, with no VAD"))
 
     def ubms(self):
@@ -109,7 +110,7 @@ class Stages:
 
         def train_diagonal(share):
             frames = self.corpus.draw_sample(share * gaussians * frames_each)
-            seconds = self.run(f"irosis-train-ubm --gaussians={gaussians} --iterations=20 {whole} diagonal.npz")
+            seconds = self.time(f"irosis-train-ubm --gaussians={gaussians} --iterations=20 {whole} diagonal.npz")
             return f"{gaussians} Gaussians, {frames} frames", seconds, self.model("diagonal.npz", DiagonalGmm)
 
         def judge(*gmms):
@@ -131,7 +132,7 @@ class Stages:
         ]
         self.compare("Diagonal UBM", work, ours, "Kaldi", kaldi, lambda: judge(mine, from_kaldi("gmm")))
 
-        ours = self.run(f"irosis-train-full-ubm --top={TOP} --iterations=4 diagonal.npz {whole} full.npz")
+        ours = self.time(f"irosis-train-full-ubm --top={TOP} --iterations=4 diagonal.npz {whole} full.npz")
         full = self.model("full.npz", FullGmm)
         if self.installed["Kaldi"]:
             for name, kind, gmm in ("start", "gmm", mine), ("full", "fgmm", full), ("select", "gmm", full.diagonal):
@@ -155,7 +156,7 @@ class Stages:
                 "counts", np.mean([abs(mine[key][:, 0] - each).sum() / each.sum() for key, each in counts]), 0.01
             )
 
-        ours = self.run("irosis-compute-stats full.npz scp:feats.JOB ark,scp:stats.JOB.ark,stats.JOB.scp")
+        ours = self.time("irosis-compute-stats full.npz scp:feats.JOB ark,scp:stats.JOB.ark,stats.JOB.scp")
         kaldi = (
             f"gmm-gselect --n={TOP} select.ubm scp:feats.JOB ark:- | fgmm-global-gselect-to-post --min-post=0.025 "
             "full.ubm scp:feats.JOB ark,s,cs:- ark,scp:post.JOB.ark,post.JOB.scp"
@@ -167,10 +168,10 @@ class Stages:
         corpus.join("stats")
         count = corpus.select("stats", "slow", "slow_stats")
         corpus.select("feats", "slow", "slow_feats")
-        training = self.run(
+        training = self.time(
             f"irosis-train-extractor --dim={dim} --iterations={ITERATIONS} full.npz scp:slow_stats T.npz"
         )
-        extraction = self.run("irosis-extract-ivectors T.npz scp:stats.JOB ark,scp:ours.JOB.ark,ours.JOB.scp")
+        extraction = self.time("irosis-extract-ivectors T.npz scp:stats.JOB ark,scp:ours.JOB.ark,ours.JOB.scp")
 
         def plda_eer(side):
             corpus.join(side)
@@ -199,7 +200,7 @@ class Stages:
         self.run("irosis-compute-stats diagonal.npz scp:feats.JOB ark,scp:stats.JOB.ark,stats.JOB.scp")
         self.corpus.join("stats")
         data = f"--iterations={ITERATIONS} diagonal.npz scp:stats slow.utt2spk"
-        ours = self.run(
+        ours = self.time(
             f"irosis-train-v --rank={rank} {data} v.npz",
             f"irosis-train-u --rank={rank} --factors=v.npz {data} vu.npz",
             f"irosis-train-d --factors=vu.npz {data} vud.npz",
@@ -240,14 +241,14 @@ class Stages:
             return equal("scores", abs(mine - theirs).max() / theirs.std(), 1e-2)
 
         self.run("irosis-make-scorer diagonal.npz map.npz")
-        ours = self.run(f"irosis-enroll-speakers map.npz scp:{data} ark:ours.ark")
+        ours = self.time(f"irosis-enroll-speakers map.npz scp:{data} ark:ours.ark")
         self.compare("MAP enrolment", work, ours, BOB, [f"{self.peers} bob_map {data} ark:peer.ark"], same_models)
-        ours = self.run(f"irosis-enroll-speakers jfa.npz scp:{data} ark:ours.ark")
+        ours = self.time(f"irosis-enroll-speakers jfa.npz scp:{data} ark:ours.ark")
         self.compare(
             "JFA enrolment", work, ours, BOB, [f"{self.peers} bob_enroll factors.npz {data} ark:peer.ark"], judge
         )
         work = f"{speakers} speakers by {self.corpus.select('stats', 'slow', 'probes')} utterances"
-        ours = self.run("irosis-compute-scores jfa.npz ark:ours.ark scp:probes ours.npz")
+        ours = self.time("irosis-compute-scores jfa.npz ark:ours.ark scp:probes ours.npz")
         bob = [f"{self.peers} bob_score factors.npz ours.ark probes peer.npy"]
         self.compare("JFA scoring", work, ours, BOB, bob, same_scores)
 
@@ -269,7 +270,7 @@ class Stages:
             mine, theirs = (json.loads((self.folder / f"{side}.json").read_text()) for side in ("ours", "peer"))
             return equal("EER, Cllr and minimum Cllr", max(abs(mine[name] - theirs[name]) for name in theirs), 1e-3)
 
-        ours = self.run("irosis-compute-metrics --resamples=0 --utt2spk --output=ours.json drawn.npz drawn")
+        ours = self.time("irosis-compute-metrics --resamples=0 --utt2spk --output=ours.json drawn.npz drawn")
         llreval = [f"{self.peers} llreval_metrics peer.npz peer.json"]
         self.compare("Metrics", f"{values.size} scores", ours, "llreval", llreval, same_metrics)
 

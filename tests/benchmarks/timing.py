@@ -40,6 +40,13 @@ class Machine:
             raise InputError(f"{'; '.join(commands)} failed:\n{done.stderr[-2000:]}")
         return time.perf_counter() - start
 
+    def time(self, *commands):
+        """The best of three runs, or of fewer if they are so long that noise hardly counts."""
+        seconds = [self.run(*commands)]
+        while len(seconds) < 3 and sum(seconds) < 15:
+            seconds.append(self.run(*commands))
+        return min(seconds)
+
     def can_run(self, command):
         try:
             self.run(command)

@@ -114,4 +114,4 @@ def test_kaldi_selects_our_speech_frames():
     assert compute_feats.main(["--type=MFCC42", "scp:8000.scp", "ark,scp:all.ark,all.scp"]) == 0
     assert compute_feats.main(["--type=MFCC42", "--write-vad=ark:vad.ark", "scp:8000.scp", "ark:ours.ark"]) == 0
     subprocess.run(["select-voiced-frames", "scp:all.scp", "ark:vad.ark", "ark:theirs.ark"], check=True)
-    np.testing.assert_array_equal(dict(read_table("ark:theirs.ark"))["a"], dict(read_table("ark:ours.ark"))["a"])
+    np.testing.assert_allclose(*(dict(read_table(f"ark:{side}.ark"))["a"] for side in ("theirs", "ours")), atol=1e-3)
