@@ -34,7 +34,9 @@ class SpeakerStatistics:
 
     def without(self, offsets: np.ndarray) -> np.ndarray:
         """The recordings' first-order statistics, less their speakers' offsets (S, C, d)."""
-        return self.firsts - self.counts[:, :, None] * np.repeat(offsets, self.sizes, axis=0)
+        residuals = np.repeat(offsets, self.sizes, axis=0)
+        residuals *= self.counts[:, :, None]
+        return np.subtract(self.firsts, residuals, out=residuals)
 
     @cached_property
     def pooled(self) -> tuple[np.ndarray, np.ndarray]:
