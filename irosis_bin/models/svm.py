@@ -12,6 +12,7 @@ from irosis_bin.models.projection import project_out, unit_length
 from irosis_bin.parallel import ordered_map, slices
 
 MAX_POSITIVES = 8  # A non-linear model stores its positives, so more recordings than this are pooled.
+SAME_RECORDING = 1e-4  # A squared distance, as a share of the negatives' spread.
 
 
 @dataclass(frozen=True)
@@ -68,11 +69,14 @@ class SupervectorSvm:
 
     def _train(self, speaker: str, positives: np.ndarray, against: np.ndarray) -> np.ndarray:
         kernel, count = self.inputs.kernel, len(positives)
-        others = np.array(self.negative_speakers) != speaker
-        if not others.any():
-            raise InputError(f"the SVM has no negatives other than speaker {speaker}; add background speakers")
         scale = self.gram.diagonal().mean() - self.gram.mean() or 1
         gram = np.block([[kernel.gram(positives, positives), against], [against.T, self.gram]])
+        # One recording on both sides is one person under two names, and would leave the solver no margin to find.
+        distances = gram.diagonal()[:count, None] + self.gram.diagonal() - 2 * against
+        names = np.array(self.negative_speakers)
+        others = ~np.isin(names, [speaker, *names[distances.min(axis=0) < SAME_RECORDING * scale]])
+        if not others.any():
+            raise InputError(f"the SVM has no negatives other than speaker {speaker}; add background speakers")
         labels = np.concatenate([np.ones(count), np.where(others, -1, 0)])
         coefficients, bias = solve_svm(gram, labels, self.cost / scale)
         own, shared = np.split(coefficients.astype(positives.dtype), [count])

@@ -104,6 +104,7 @@ def test_a_speaker_is_never_their_own_negative(rng, ubm, name):
     negatives, inputs = recordings(rng, 10), supervectors(name, ubm)
     backend = train_svm(inputs, negatives, ["me", "me", *"abcdefgh"], 100)
     assert_allclose(backend.score(backend.enroll({"me": negatives[:2]}), negatives[:2]), 1, atol=1e-3)
+    assert_allclose(backend.enroll({"renamed": negatives[:1]}), backend.enroll({"me": negatives[:1]}))
     with pytest.raises(InputError, match="no negatives other than speaker me"):
         train_svm(inputs, negatives[:2], ["me", "me"], 100).enroll({"me": negatives[:1]})
 
