@@ -34,7 +34,8 @@ def threshold_for(stranger_scores: np.ndarray, false_alarm: float) -> float:
         raise InputError("a threshold needs background recordings of people who are not enrolled; add some")
     anchor = max(false_alarm, min(0.5, 10 / len(stranger_scores)))
     level = np.quantile(stranger_scores, 1 - anchor)
-    excess = (stranger_scores[stranger_scores >= level] - level).mean()
+    # The tail is taken by count, or rounding would decide how many of the ties at the level are in it.
+    excess = np.sort(stranger_scores)[-1 - int(anchor * (len(stranger_scores) - 1)) :].mean() - level
     return float(level + excess * np.log(anchor / false_alarm))
 
 

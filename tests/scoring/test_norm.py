@@ -151,3 +151,8 @@ def test_the_cohort_takes_speakers_and_sessions_in_turn_whatever_the_order():
     assert sorted(spread(utt2spk, {}, 99)) == sorted(utt2spk)
     assert sorted(first[0] for first, second in groups if first[:2] == second[:2]) == list("abc")
     assert (spread(backwards, utt2sess, 6), enrolments(backwards, utt2sess, 3, 2)) == (keys, groups)
+
+
+def test_rounding_among_tied_strangers_does_not_move_the_threshold(rng):
+    tied = np.repeat([0.0, 1, 2], 3)
+    assert threshold_for(tied + rng.normal(0, 1e-9, 9), 0.05) == pytest.approx(threshold_for(tied, 0.05))
