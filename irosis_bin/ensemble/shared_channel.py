@@ -44,7 +44,7 @@ def lifted(strangers: np.ndarray, among: np.ndarray, speakers: int, expected: fl
     Few speakers show little, so then the `expected` lift counts.
     """
     table, pairs, lift = strangers.astype(np.float64), speakers * (speakers - 1) / 2, expected
-    mean, deviation = np.nanmean(table), max(np.nanstd(table), 1e-6)
+    mean, deviation = float(np.nanmean(table)), float(np.nanstd(table)) + 1e-6
     others = among[among <= np.median(among) + SAME_PERSON * deviation] if pairs else np.array([mean])
     lift += (others.mean() - mean - lift) * pairs / (pairs + LIFT_PAIRS)
     if lift <= LEAST_LIFT:
