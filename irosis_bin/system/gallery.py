@@ -6,7 +6,7 @@ import os
 import re
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -25,7 +25,7 @@ from irosis_bin.system.gallery_store import MODEL, Store
 from irosis_bin.system.gallery_tables import Tables, to_blob
 from irosis_bin.system.hearing import Audio, samples_of
 from irosis_bin.system.model import Model
-from irosis_bin.system.references import Speakers
+from irosis_bin.system.references import Speakers, Thresholds
 
 log = logging.getLogger(__name__)
 BATCH = 32
@@ -35,7 +35,7 @@ BATCH = 32
 class _Snapshot:
     revision: int
     speakers: Speakers
-    thresholds: dict[tuple[float, int | None], float] = field(default_factory=dict)
+    threshold: Thresholds
 
 
 class Gallery:
@@ -132,11 +132,7 @@ class Gallery:
         claim = claim and composed(claim)
         self._check_enrolled([] if claim is None else [claim], names)
         row = None if claim is None else names.index(claim)
-        if (false_alarm, row) not in snapshot.thresholds:
-            snapshot.thresholds[false_alarm, row] = model.threshold(
-                snapshot.speakers, self._recordings, false_alarm, row
-            )
-        threshold = snapshot.thresholds[false_alarm, row]
+        threshold = snapshot.threshold(false_alarm, row)
 
         def hear(audio: Audio) -> np.ndarray | Answer | InputError:
             try:
@@ -200,13 +196,9 @@ class Gallery:
             if not self._snapshot or self._snapshot.revision != revision:
                 speakers = tables.speakers()
                 model.check(speakers)
-                self._snapshot = _Snapshot(revision, speakers)
+                threshold = model.thresholds(speakers, lambda key: tables.recordings(display_name(key), model.shape))
+                self._snapshot = _Snapshot(revision, speakers, threshold)
             return self._snapshot
-
-    def _recordings(self, speaker: str) -> Iterator[np.ndarray]:
-        shape = self.model.shape
-        with self._store.reading() as tables:
-            yield from tables.recordings(display_name(speaker), shape) if tables else ()
 
     def _check_enrolled(self, names: Iterable[str], enrolled: Iterable[str]) -> None:
         if missing := sorted(set(names) - set(enrolled)):

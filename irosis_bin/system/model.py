@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,7 +14,7 @@ from irosis_bin.errors import InputError
 from irosis_bin.system import backends
 from irosis_bin.system.manifest import BACKEND, COHORT, EXTRACTOR, FRONTEND, READY_MODEL, UBM, read_manifest
 from irosis_bin.system.pipeline import Pipeline
-from irosis_bin.system.references import CohortReference, GalleryReference, Speakers
+from irosis_bin.system.references import CohortReference, GalleryReference, Speakers, Thresholds
 
 Score = TypeVar("Score", float, np.ndarray)
 
@@ -61,11 +61,10 @@ class Model:
         raw = self.backend.score(speakers.models, recordings)
         return self._finite(self._reference.normalise(speakers, raw, recordings))
 
-    def threshold(
-        self, speakers: Speakers, recordings_of: RecordingsOf, false_alarm: float, claim: int | None = None
-    ) -> float:
-        """The score that gives any of these names, or the one in row `claim`, to that share of strangers."""
-        return self._finite(self._reference.threshold(speakers, recordings_of, false_alarm, claim))
+    def thresholds(self, speakers: Speakers, recordings_of: RecordingsOf) -> Thresholds:
+        """The recordings are read now, once. Each threshold is found when it is first asked for."""
+        threshold = self._reference.thresholds(speakers, recordings_of)
+        return cache(lambda false_alarm, claim: self._finite(threshold(false_alarm, claim)))
 
     def _finite(self, scores: Score) -> Score:
         if not np.isfinite(scores).all():

@@ -1,7 +1,8 @@
 """What a model's raw scores are judged against: a cohort for the published systems, the gallery for the default one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,9 @@ from irosis_bin.scoring.gallery import against_gallery, gallery_threshold
 from irosis_bin.scoring.names import TOP
 from irosis_bin.scoring.pairs import positions
 from irosis_bin.system import backends, cohort
+
+# From a false-alarm rate, and the row of a claim or None for any name, the score that so many strangers reach.
+Thresholds = Callable[[float, int | None], float]
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,10 @@ class CohortReference:
         t_scores = self._backend.score(self._models, recordings)
         return self._normaliser(raw, rows, columns, speakers.names, speakers.z_scores, t_scores)
 
-    def threshold(self, speakers: Speakers, _: RecordingsOf, false_alarm: float, claim: int | None) -> float:
+    def thresholds(self, speakers: Speakers, _: RecordingsOf) -> Thresholds:
+        return partial(self._threshold, speakers)
+
+    def _threshold(self, speakers: Speakers, false_alarm: float, claim: int | None) -> float:
         # Whoever passes for one speaker gets some name, so a claim never needs more than the whole gallery does.
         choices = [slice(None)] if claim is None else [slice(None), slice(claim, claim + 1)]
         strangers = (self._normaliser.stranger_scores(speakers.names[x], speakers.z_scores[x]) for x in choices)
@@ -66,8 +73,6 @@ class GalleryReference:
     def normalise(self, _: Speakers, raw: np.ndarray, __: Sequence[np.ndarray]) -> np.ndarray:
         return against_gallery(raw) if self._weighed else raw
 
-    def threshold(
-        self, speakers: Speakers, recordings_of: RecordingsOf, false_alarm: float, claim: int | None
-    ) -> float:
-        strangers = strangers_for(self._scorer, speakers.names, recordings_of)
-        return gallery_threshold(strangers, len(speakers.names), false_alarm, self._weighed, claim is not None)
+    def thresholds(self, speakers: Speakers, recordings_of: RecordingsOf) -> Thresholds:
+        strangers, size = strangers_for(self._scorer, speakers.names, recordings_of), len(speakers.names)
+        return lambda rate, claim: gallery_threshold(strangers, size, rate, self._weighed, claim is not None)

@@ -75,7 +75,7 @@ def decision_errors(model, enrolled, truth, raw, size, galleries=20):
     for seed in range(galleries if size < len(names) else 1):
         chosen = np.random.default_rng(seed).choice(len(names), size, replace=False)
         speakers = model.enroll({name: enrolled[name] for name in names[chosen]})
-        threshold = model.threshold(speakers, enrolled.get, 0.05)
+        threshold = model.thresholds(speakers, enrolled.get)(0.05, None)
         scores, known = against_gallery(raw[chosen]), np.isin(talkers, names[chosen])
         accepted = scores.max(axis=0) >= threshold
         named += accepted[~known].tolist()
@@ -114,7 +114,7 @@ def shared_channels(model, enrolment, folder):
 def other_channels(model, enrolled, folder, background):
     others = [read_audio(path, RATE) for path in list(read_map(background / "wav.scp").values())[::40]]
     speakers, truth = model.enroll(enrolled), read_labels(folder / "utt2spk")
-    threshold = model.threshold(speakers, enrolled.get, 0.05)
+    threshold = model.thresholds(speakers, enrolled.get)(0.05, None)
     strangers = ~np.isin(list(truth.values()), speakers.names)
     for name, channel in CHANNELS.items():
         pooled = heard_through(channel, folder, model.front.pooled, others)

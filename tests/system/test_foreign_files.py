@@ -69,7 +69,7 @@ def answer_or_refuse(folder, samples, note):
         heard = model.front.test(samples)
         recordings = [np.repeat(heard, 3, axis=0) if model.manifest.calibrated else heard]
         speakers = model.enroll({"Ada": recordings})
-        threshold = model.threshold(speakers, lambda *_: recordings, 0.05)
+        threshold = model.thresholds(speakers, lambda _: recordings)(0.05, None)
         assert np.isfinite([*model.score(speakers, [heard])[0], threshold]).all()
     except InputError as error:
         assert "\n" not in str(error)
