@@ -100,7 +100,9 @@ def _read_key(stream: BinaryIO) -> str | None:
             word += byte
         elif word:
             break
+    if not word:
+        return None
     with suppress(UnicodeDecodeError):
-        if not word or is_key(key := word.decode("utf-8-sig")):
-            return key if word else None
+        if is_key(key := word.decode("utf-8-sig")):
+            return key
     raise InputError("it has no key, so this is no Kaldi archive or a damaged one")

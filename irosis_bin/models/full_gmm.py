@@ -45,12 +45,15 @@ class FullGmm:
         log_scales = np.log(np.einsum("cii->ci", self.whiteners[:, 1:]) / np.sqrt(2 * np.pi))
         return (np.log(self.weights) + log_scales.sum(axis=1)).astype(self.means.dtype)
 
-    def align(self, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
-        """The selected components (T, top), their posteriors, and the total log-likelihood."""
+    def _align(self, frames: np.ndarray, extended: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+        """The selected components (T, top), their posteriors, and the total log-likelihood.
+
+        `extended` holds the frames as the whiteners take them.
+        """
         from irosis_bin.models.selection import by_component, put_log_densities, select_gaussians
 
         selected, _ = select_gaussians(self.diagonal, frames, self.top)
-        extended, log_densities = self.diagonal.expand(frames, squares=False), np.empty(selected.size, frames.dtype)
+        log_densities = np.empty(selected.size, frames.dtype)
         for component, rows, places in by_component(selected):
             whitened = extended.take(rows, axis=0) @ self.whiteners[component]
             put_log_densities(log_densities, places, self.constants[component], whitened)
@@ -62,7 +65,7 @@ class FullGmm:
         from irosis_bin.models.selection import by_component
 
         counts, firsts, seconds = (np.zeros(like.shape) for like in (self.weights, self.means, self.covariances))
-        selected, posteriors, log_likelihood = self.align(frames)
+        selected, posteriors, log_likelihood = self._align(frames, self.diagonal.expand(frames, squares=False))
         for component, rows, places in by_component(selected, posteriors > 0):
             roots = np.sqrt(posteriors.take(places))
             scaled = (frames.take(rows, axis=0) - self.means[component]) * roots[:, None]
@@ -78,10 +81,9 @@ class FullGmm:
         components, dim = self.means.shape
         sums = np.zeros((len(recordings), components, 1 + dim), self.means.dtype)
         for block in slices(len(frames), BLOCK_FRAMES):
-            selected, posteriors, _ = self.align(frames[block])
+            extended = self.diagonal.expand(frames[block], squares=False)
+            selected, posteriors, _ = self._align(frames[block], extended)
             rows = selected + components * owners[block, None]
-            add_weighted_frames(
-                sums.reshape(-1, 1 + dim), self.diagonal.expand(frames[block], squares=False), rows, posteriors
-            )
+            add_weighted_frames(sums.reshape(-1, 1 + dim), extended, rows, posteriors)
         sums[:, :, 1:] = (sums.transpose(1, 0, 2) @ self.whiteners).transpose(1, 0, 2)
         return sums
