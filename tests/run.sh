@@ -12,4 +12,4 @@ find . -type d \( -name .venv -o -name .git -o -name build -o -name exp -o -name
   -type f \( -name '*.sh' -o -path ./.ci/run \) -exec shellcheck --external-sources {} +
 mypy irosis_bin local setup.py
 lint-imports
-OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 pytest -n 2 "$@"
+OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 pytest -n 2 --dist=loadgroup "$@"

@@ -114,6 +114,8 @@ def test_job_numbers_beyond_the_largest_array(slurm):
 
 
 def test_the_reason_for_a_long_wait_is_shown_while_it_lasts(slurm):
+    sooner = "from irosis_bin.runner import slurm", "slurm.QUEUE_POLL_SECONDS = 0.5"
+    slurm.env["PYTHONPATH"] = str(write_lines(slurm.cwd / "site/sitecustomize.py", sooner).parent)
     with open(slurm.cwd / "said", "w") as said:
         words = ["bash", slurm.recipe, "--nj", "1", "--cmd", "slurm.sh --hold"]
         slurm.started.append(recipe := subprocess.Popen(words, cwd=slurm.cwd, env=slurm.env, stderr=said))
@@ -181,8 +183,9 @@ def test_jobs_of_a_launcher_that_does_not_cancel_them_end_by_themselves(slurm):
 
 def test_the_demo_through_slurm_gives_the_local_scores(cluster, tmp_path, monkeypatch):
     monkeypatch.setenv("SLURM_CONF", cluster)
+    few = "--voices-opts", "--background=12 --enrolled=3 --strangers=2 --recordings=1 --seconds=3"
     for name in "run", "slurm":
-        run_recipe("demo", tmp_path, "--nj", "2", "--cmd", f"{name}.sh", "--exp", name)
+        run_recipe("demo", tmp_path, *few, "--nj", "2", "--cmd", f"{name}.sh", "--exp", name)
     for name in "scores", "decisions":
         assert filecmp.cmp(tmp_path / "run/results/test" / name, tmp_path / "slurm/results/test" / name, shallow=False)
 
