@@ -112,8 +112,7 @@ class Scorer:
         for block in slices(len(rows), 16):
             some = speakers.only(rows[block])
             arrays, own = _flattened([pseudo[name] for name in some.names])
-            scores = self.calibrated(some, self.raw(some, arrays), self.normaliser.t_scores(arrays))
-            means[rows[block]] = scores.mean(axis=1, where=own)
+            means[rows[block]] = self._pair_scores(some, arrays).mean(axis=1, where=own)
         return means
 
     def check(self, speakers: Speakers) -> None:
@@ -165,6 +164,10 @@ class Scorer:
     def standardised(self, scores: np.ndarray) -> np.ndarray:
         return (scores - self.moments[0]) / self.moments[1]
 
+    def standard_scores(self, speakers: Speakers, arrays: Sequence[np.ndarray]) -> np.ndarray:
+        """Return each pair's score in deviations of non-target scores, without channel correction or gallery norm."""
+        return self._finite(self.standardised(self._pair_scores(speakers, arrays)))
+
     def raw(self, speakers: Speakers, arrays: Sequence[np.ndarray]) -> Scores:
         """Return the back end's scores."""
         return Scores(speakers.names, ("",) * len(arrays), self.backend.model.score(speakers.models, arrays))
@@ -172,6 +175,9 @@ class Scorer:
     def calibrated(self, speakers: Speakers, raw: Scores, t_scores: np.ndarray) -> np.ndarray:
         """Return the scores normalised and calibrated, but not yet corrected for the channel."""
         return self.calibrator(self.normaliser(raw, speakers, t_scores))
+
+    def _pair_scores(self, speakers: Speakers, arrays: Sequence[np.ndarray]) -> np.ndarray:
+        return self.calibrated(speakers, self.raw(speakers, arrays), self.normaliser.t_scores(arrays))
 
     def _corrected(
         self, speakers: Speakers, raw: Scores, t_scores: np.ndarray, pseudo_raw: Scores | None, gallery_normed: bool
