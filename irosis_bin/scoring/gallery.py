@@ -44,8 +44,11 @@ def gallery_threshold(
         rows = nontargets[rng.permutation(SIMULATED_TESTS) % len(nontargets)].astype(np.float32)
         order = np.argsort(rng.random(rows.shape, np.float32) + np.isnan(rows), axis=1)
         parts.append(np.take_along_axis(rows, order[:, :available], axis=1))
-    ratios = np.hstack(parts)[:, :simulated].T
-    scores = gallery_norm(ratios) if normalised else ratios
-    if claim:
-        return threshold_for(scores[0], false_alarm)
-    return threshold_for(scores.max(axis=0), false_alarm) + float(np.log(size / simulated))
+    ratios = np.hstack(parts)[:, :simulated]
+    tried = np.arange(SIMULATED_TESTS), 0 if claim else ratios.argmax(axis=1)
+    scores = ratios[tried]
+    if normalised:  # Only one speaker's score is wanted, and gallery_norm would take ten times as long for them all.
+        ratios[tried] = np.log(STRANGERS)
+        peak = ratios.max(axis=1)
+        scores -= peak + np.log(np.exp(ratios - peak[:, None]).sum(axis=1) / (simulated - 1 + STRANGERS))
+    return threshold_for(scores, false_alarm) + (0 if claim else float(np.log(size / simulated)))

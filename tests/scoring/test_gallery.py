@@ -26,6 +26,13 @@ def test_huge_scores_stay_finite_and_in_order():
     np.testing.assert_allclose(weighed, brute_force(ratios.astype(np.float64)), atol=2e-3)
 
 
+@pytest.mark.parametrize("size", [1, 2, 9])
+@pytest.mark.parametrize("scale", [3, 100])
+def test_a_table_of_one_gallery_gives_its_best_score_under_gallery_norm(rng, size, scale):
+    ratios = rng.normal(0, scale, (size, 1))
+    assert gallery_threshold(ratios.T, size, 0.05) == pytest.approx(brute_force(ratios).max(), abs=1e-3)
+
+
 @pytest.mark.parametrize("size", [1, 5, 58, 300, 2000])
 @pytest.mark.parametrize(("weighed", "claim"), [(True, False), (False, False), (True, True)])
 def test_the_threshold_delivers_its_rate(rng, size, weighed, claim):
