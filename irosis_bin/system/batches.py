@@ -1,6 +1,7 @@
 """Turning many recordings into their arrays on all threads, where one bad file costs only itself."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,42 +22,40 @@ def no_progress(items: Iterable[Item], total: int) -> Iterable[Item]:
     return items
 
 
-def attempt(
-    function: Callable[[np.ndarray], Result], audio: Audio, rate: int, channel: str | None
-) -> Result | InputError:
-    """Return function(samples), or the error that this recording caused."""
-    try:
-        return function(load_audio(audio, rate, channel))
-    except InputError as error:
-        return error
-    except OSError as error:
-        return InputError(str(error))
-    except MemoryError:
-        return InputError("the recording is too long for the memory; cut it into parts")
-
-
 def embedded_batches(
     model: Model, recordings: Iterable[Audio], channel: str | None
 ) -> Iterator[list[np.ndarray | InputError]]:
     """Yield each recording's test array or its error, in order, in batches that come as soon as they are ready."""
-
-    def extract(audio: Audio) -> np.ndarray | InputError:
-        return attempt(model.extractor.extract, audio, model.sample_rate, channel)
-
-    for batch in ready_batches(extract, recordings, BATCH, LINGER_SECONDS):
-        usable = [each for each in batch if isinstance(each, np.ndarray)]
-        arrays = iter(model.extractor.finish(usable) if usable else ())
-        yield [next(arrays) if isinstance(each, np.ndarray) else each for each in batch]
+    return _batches(model.extractor.extract, model.extractor.finish, recordings, model.sample_rate, channel)
 
 
 def heard_batches(
     model: Model, recordings: Iterable[Audio], channel: str | None, rule: Rule | None
 ) -> Iterator[list[list[Voice] | InputError]]:
     """Like embedded_batches, but yield each recording's voices, as `hear` finds them by this rule."""
+    return _batches(partial(hear, model, rule=rule), partial(finished, model), recordings, model.sample_rate, channel)
 
-    def voices(audio: Audio) -> list[Voice] | InputError:
-        return attempt(lambda samples: hear(model, samples, rule), audio, model.sample_rate, channel)
 
-    for batch in ready_batches(voices, recordings, BATCH, LINGER_SECONDS):
-        done = iter(finished(model, [each for each in batch if isinstance(each, list)]))
-        yield [next(done) if isinstance(each, list) else each for each in batch]
+def _batches(
+    begin: Callable[[np.ndarray], Result],
+    finish: Callable[[Sequence[Result]], Sequence[Result]],
+    recordings: Iterable[Audio],
+    rate: int,
+    channel: str | None,
+) -> Iterator[list[Result | InputError]]:
+    """Apply `begin` to each recording's samples on all threads, and `finish` to the usable results of each batch."""
+
+    def attempt(audio: Audio) -> Result | InputError:
+        try:
+            return begin(load_audio(audio, rate, channel))
+        except InputError as error:
+            return error
+        except OSError as error:
+            return InputError(str(error))
+        except MemoryError:
+            return InputError("the recording is too long for the memory; cut it into parts")
+
+    for batch in ready_batches(attempt, recordings, BATCH, LINGER_SECONDS):
+        usable = [each for each in batch if not isinstance(each, InputError)]
+        done = iter(finish(usable) if usable else ())
+        yield [each if isinstance(each, InputError) else next(done) for each in batch]

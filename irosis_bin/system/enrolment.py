@@ -9,17 +9,12 @@ from irosis_bin.features.pseudo_impostors import pseudo_impostors
 from irosis_bin.system.extractors import Extractor
 from irosis_bin.system.scorer import Scorer
 from irosis_bin.system.speakers import Speakers
-from irosis_bin.system.speech import SpeechOnly, speech_alone
 
 Embedded = tuple[np.ndarray, Sequence[np.ndarray]]  # A recording's own array, and its pseudo-impostors'.
 
 
-def embed_recording(extractor: SpeechOnly, samples: np.ndarray) -> Embedded:
-    """Return a recording's enrolment array and its pseudo-impostors' arrays, from one pass of the speech detector."""
-    return embed_speech(extractor.extractor, speech_alone(extractor.detector, samples, extractor.sample_rate))
-
-
 def embed_speech(extractor: Extractor, speech: np.ndarray) -> Embedded:
+    """Return the enrolment array of a recording's speech, and its pseudo-impostors' arrays."""
     array, others = extractor.embed_enrolment(speech), extract_pseudo_impostors(extractor, speech)
     return array, extractor.finish(others) if others else []
 

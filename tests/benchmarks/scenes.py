@@ -3,7 +3,6 @@
 import pickle
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from itertools import cycle, islice
 
 import numpy as np
@@ -14,7 +13,8 @@ from irosis_bin.errors import UnusableAudio
 from irosis_bin.io.audio import load_audio
 from irosis_bin.io.lists import read_map
 from irosis_bin.scoring.cohort import sessions_by_speaker
-from irosis_bin.system.enrolment import embed_recording
+from irosis_bin.system.enrolment import embed_speech
+from irosis_bin.system.speech import speech_alone
 
 RATE = 16000
 ENROLMENT_SECONDS, TEST_SECONDS, LONGEST_FILE = (5, 30), (1, 10), 10
@@ -105,9 +105,13 @@ class Embedded:
                 with suppress(UnusableAudio):
                     yield label, embed(load_audio((samples / 32768, RATE), model.sample_rate))
 
+        def enrolment(samples):
+            speech = speech_alone(model.extractor.detector, samples, model.sample_rate)
+            return embed_speech(model.extractor.extractor, speech)
+
         enrolments, pseudo = {}, {}
         recordings = [(name, samples) for name, own in scene.enrolments.items() for samples in own]
-        for name, (array, others) in usable(partial(embed_recording, model.extractor), recordings):
+        for name, (array, others) in usable(enrolment, recordings):
             enrolments.setdefault(name, []).append(array)
             pseudo.setdefault(name, []).extend(others)
         owners, tests = zip(*usable(model.extractor.extract, scene.tests), strict=True)

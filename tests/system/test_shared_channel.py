@@ -10,7 +10,8 @@ from irosis_bin.api import Gallery, Model
 from irosis_bin.cli import synthesize_voices
 from irosis_bin.io.audio import load_audio
 from irosis_bin.scoring.gallery import gallery_threshold
-from irosis_bin.system.enrolment import embed_recording
+from irosis_bin.system.enrolment import embed_speech
+from irosis_bin.system.speech import speech_alone
 
 VERSION_1 = Path(__file__).parents[1] / "fixtures/version1"
 
@@ -23,7 +24,8 @@ def scene(tmp_path_factory):
     assert synthesize_voices.main([*sizes.split(), folder]) == 0
     own, pseudo = {}, {}
     for path in sorted(folder.glob("enroll/*/*/*.wav")):
-        array, others = embed_recording(model.extractor, load_audio(path, 8000))
+        speech = speech_alone(model.extractor.detector, load_audio(path, model.sample_rate), model.sample_rate)
+        array, others = embed_speech(model.extractor.extractor, speech)
         own.setdefault(path.parts[-3], []).append(array)
         pseudo.setdefault(path.parts[-3], []).extend(others)
     tests = {str(path): model.extractor.embed(load_audio(path, 8000)) for path in folder.glob("test/stranger*/*/*.wav")}
