@@ -2,24 +2,26 @@
 
 import logging
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 from irosis_bin.diarization.clustering import EVEN
 from irosis_bin.errors import InputError, UnusableAudio
-from irosis_bin.io.audio import Audio, Excerpt, load_audio
+from irosis_bin.io.audio import Audio
 from irosis_bin.io.destinations import refuse_inside
-from irosis_bin.io.folders import is_data_dir, read_speech_dir
-from irosis_bin.io.ids import composed, display_name, display_names
-from irosis_bin.io.recordings import Recordings, Samples
+from irosis_bin.io.ids import composed, display_name
 from irosis_bin.scoring.decisions import check_operating_point
 from irosis_bin.scoring.names import FALSE_ALARM
 from irosis_bin.system.answers import RUNNERS_UP, Answer, Doubt, Enrolment, Recording
 from irosis_bin.system.batches import Progress, heard_batches, no_progress
+from irosis_bin.system.gallery_cache import Cache
 from irosis_bin.system.gallery_enrolment import add_recordings, checked_name, remodel
-from irosis_bin.system.gallery_store import MODEL, Store
+from irosis_bin.system.gallery_sources import LabelledAudio, folder_audio, named_by, person_audio
+from irosis_bin.system.gallery_store import Store
 from irosis_bin.system.gallery_tables import Tables
 from irosis_bin.system.label_check import doubts
 from irosis_bin.system.model import Model
@@ -36,23 +38,17 @@ class Gallery:
     """
 
     def __init__(self, folder: str | os.PathLike[str] | None = None, model: Model | str | Path | None = None) -> None:
+        given = model if model is None or isinstance(model, Model) else Model(model)
         self._store = Store(None if folder is None else Path(folder))
-        self._given = model if model is None or isinstance(model, Model) else Model(model)
-        self._first_model = self._given  # What a new gallery takes.
-        self._model: Model | None = None
-        self._snapshot: Snapshot | None = None
+        self._cache = Cache(self._store, given)
         with self._store.reading() as tables:
-            if tables and self._given:
-                self._store.check_model(tables, self._given)
-
-    def __getstate__(self) -> dict[str, object]:
-        """Another process reads the speakers for itself."""
-        return vars(self) | {"_snapshot": None, "_model": None}
+            if tables and given:
+                self._store.check_model(tables, given)
 
     @property
     def model(self) -> Model:
         with self._store.reading() as tables:
-            return self._model_of(tables)
+            return self._cache.model(tables)
 
     @property
     def exists(self) -> bool:
@@ -68,31 +64,18 @@ class Gallery:
         """Return the recordings of these speakers, or of everybody."""
         names = tuple(map(composed, names))
         with self._store.reading() as tables:
-            recordings = tables.listing() if tables else []
+            recordings = tables.listing(names or tables.counts()) if tables else []
         self._check_enrolled(names, (each.name for each in recordings))
-        return [each for each in recordings if not names or each.name in names]
+        return recordings
 
     def enroll(
         self, name: str, *recordings: Audio, channel: str | None = None, progress: Progress = no_progress
     ) -> Enrolment:
         """Add a speaker, or more recordings of one."""
-        audio = {
-            os.fspath(each) if isinstance(each, str | os.PathLike) else f"recording {number}": each
-            for number, each in enumerate(recordings, 1)
-        }
-        if not audio:
+        if not recordings:
             raise InputError(f"no recordings were given for {name!r}; give at least one")
-        wholes = {key: each.audio if isinstance(each, Excerpt) else each for key, each in audio.items()}
-        sources = {key: _source(os.fspath(each)) for key, each in wholes.items() if isinstance(each, str | os.PathLike)}
-        rate = self.model.sample_rate
-
-        def read(key: str) -> tuple[str, Samples]:
-            try:
-                return key, load_audio(audio[key], rate, channel)
-            except UnusableAudio as error:
-                return key, error
-
-        return self._enroll(dict.fromkeys(audio, name), sources, progress(map(read, audio), len(audio)))
+        model = self.model
+        return self._enroll(model, person_audio(name, recordings, model.sample_rate, channel), progress)
 
     def enroll_folder(
         self, speech: str | Path, channel: str | None = None, progress: Progress = no_progress
@@ -103,12 +86,8 @@ class Gallery:
         """
         if self._store.folder:
             refuse_inside(self._store.folder, speech)
-        data = read_speech_dir(speech, labelled=True)
-        shown = display_names(data.speakers.values())
-        names = {key: shown[speaker] for key, speaker in data.speakers.items()}
-        sources = {key: key for key in names} if is_data_dir(speech) else data.lists["wav.scp"]
-        utterances = Recordings.of(data, speech).read(self.model.sample_rate, channel)
-        done = self._enroll(names, sources, progress(utterances, len(names)))
+        model = self.model
+        done = self._enroll(model, folder_audio(speech, model.sample_rate, channel), progress)
         skipped = {display_name(key): why for key, why in done.skipped.items()}
         return replace(done, skipped=skipped, left_out={display_name(key): x for key, x in done.left_out.items()})
 
@@ -117,8 +96,7 @@ class Gallery:
         if not names:
             return
         names = tuple(map(composed, names))
-        self._check_enrolled(names, self.speakers())
-        with self._store.writing() as tables:
+        with self._changing(names) as tables:
             tables.remove(names)
 
     def remove_recordings(self, name: str, *recordings: str | os.PathLike[str]) -> int:
@@ -126,11 +104,11 @@ class Gallery:
 
         A speaker who has none left is erased too.
         """
-        name, own = composed(name), self.recordings(name)
-        chosen = [_named_by(os.fspath(text), own) for text in recordings]
-        with self._store.writing(model := self.model) as tables:
-            tables.remove_recordings(chosen)
-            if left := tables.counts().get(name, 0):
+        name = composed(name)
+        with self._changing([name], model := self.model) as tables:
+            own = tables.listing([name])
+            tables.remove_recordings([named_by(os.fspath(text), own) for text in recordings])
+            if left := tables.count(name):
                 remodel(tables, model, [name])
             else:
                 tables.remove([name])
@@ -139,12 +117,10 @@ class Gallery:
     def rename(self, old: str, new: str, *, merge: bool = False) -> None:
         """Give a speaker another name. With `merge` it may be an enrolled speaker's, and the two become one."""
         old, new = composed(old), checked_name(new)
-        self._check_enrolled([old], self.speakers())
-        if old == new:
-            return
-        with self._store.writing(model := self.model) as tables:
-            self._check_enrolled([old], enrolled := tables.counts())
-            if new in enrolled and not merge:
+        with self._changing([old], model := self.model) as tables:
+            if old == new:
+                return
+            if tables.count(new) and not merge:
                 raise InputError(f"{self._store.name} has {new!r} already; if the two are one person, use --merge")
             tables.rename(old, new)
             remodel(tables, model, [new])
@@ -217,89 +193,60 @@ class Gallery:
             check_separates(model)
         question = Question(claims[0] if claims else None, false_alarm, threshold, top, anywhere)
         for batch in heard_batches(model, recordings, channel, EVEN if anywhere else None):
-            judged = None
-            for place, each in enumerate(batch):
+            heard, places, judged = [each for each in batch if isinstance(each, list)], count(), None
+            for each in batch:
                 if (now := self.snapshot()) is not judged:
                     if now.model.identity != model.identity:
                         raise InputError(f"{self._store.name} was enrolled anew with another model; ask again")
                     self._check_enrolled(claims, now.names)
-                    answers, judged = judge(now, [x for x in batch if isinstance(x, list)], question), now
+                    answers, judged = judge(now, heard, question), now
                 if isinstance(each, list):
-                    yield answers[sum(isinstance(earlier, list) for earlier in batch[:place])]
+                    yield answers[next(places)]
                 elif isinstance(each, UnusableAudio):
                     yield Answer(None, 0.0, question.needed(now), reason=str(each))
                 else:
                     yield each
 
-    def _enroll(
-        self, names: Mapping[str, str], sources: Mapping[str, str], utterances: Iterable[tuple[str, Samples]]
-    ) -> Enrolment:
-        model = self.model
-        done, new = add_recordings(self._store, model, names, sources, utterances)
+    def snapshot(self) -> Snapshot:
+        """Return the speakers as they are now. Only those who have changed since the last call are read."""
+        with self._store.reading() as tables:
+            if not tables or tables.is_empty():
+                raise InputError(f"nobody is enrolled in {self._store.name}; enrol somebody first")
+            return self._cache.snapshot(tables)
+
+    def _enroll(self, model: Model, audio: LabelledAudio, progress: Progress) -> Enrolment:
+        audio = audio._replace(utterances=progress(audio.utterances, len(audio.names)))
+        done, new = add_recordings(self._store, model, audio)
         try:
-            done = replace(done, doubts=self._doubts(model, new) if new else ())
+            done = replace(done, doubts=self._doubts(model, new))
         except InputError as error:
             log.warning("enrolled, but could not check the labels: %s", error)
         for doubt in done.doubts:
             log.warning("%s; if it is mislabelled, use irosis remove-recordings", doubt)
         return done
 
-    def _doubts(self, model: Model, recordings: Iterable[Recording]) -> tuple[Doubt, ...]:
+    def _doubts(self, model: Model, new: list[Recording]) -> tuple[Doubt, ...]:
         with self._store.reading() as tables:
-            if not tables or not (present := sorted(set(recordings) & set(tables.listing()))):
-                return ()  # Another process has removed them.
+            # Another process may have removed them.
+            if not tables or not (present := sorted(set(new) & set(tables.listing(each.name for each in new)))):
+                return ()
             self._store.check_model(tables, model)
+            speakers, cross = self._cache.snapshot(tables).speakers, partial(self._cache.cross_recordings, tables)
             arrays_of = partial(tables.recordings, shape=model.extractor.output_shape)
-            return tuple(doubts(model.scorer, tables.speakers(), arrays_of, present))
+            return tuple(doubts(model.scorer, speakers, cross, arrays_of, present))
 
-    def _model_of(self, tables: Tables | None) -> Model:
-        """Return the gallery's own model, which is loaded again if the folder now holds a gallery with another."""
-        if not tables or not self._store.folder:
-            self._first_model = self._first_model or Model()
-            return self._first_model
-        if not self._model or self._model.identity != tables.model_identity():
-            model = Model(self._store.folder / MODEL)
-            for each in filter(None, [self._given, model]):
-                self._store.check_model(tables, each)
-            self._model = model
-        return self._model
-
-    def snapshot(self) -> Snapshot:
-        """Return the speakers, which are read again only after a change, whichever process made it."""
-        with self._store.reading() as tables:
-            if not tables or tables.is_empty():
-                raise InputError(f"nobody is enrolled in {self._store.name}; enrol somebody first")
-            model, revision = self._model_of(tables), tables.revision()
-            if not self._snapshot or (self._snapshot.revision, self._snapshot.model) != (revision, model):
-                speakers, shape = tables.speakers(), model.extractor.output_shape
-                model.scorer.check(speakers)
-                thresholds = model.scorer.thresholds(
-                    speakers, lambda key: (own for own, _ in tables.recordings(display_name(key), shape).values())
-                )
-                names = tuple(map(display_name, speakers.names))
-                self._snapshot = Snapshot(revision, model, names, speakers, thresholds)
-            return self._snapshot
+    @contextmanager
+    def _changing(self, names: Sequence[str], model: Model | None = None) -> Iterator[Tables]:
+        """Yield the tables for a change to these speakers, who must be enrolled. `model` makes their new models."""
+        if not self.exists:
+            self._check_enrolled(names, ())  # Writing would make a gallery.
+        with self._store.writing(model) as tables:
+            self._check_enrolled(names, filter(tables.count, names))
+            yield tables
 
     def _check_enrolled(self, names: Iterable[str], enrolled: Iterable[str]) -> None:
         if missing := sorted(set(names) - set(enrolled)):
             raise InputError(f"{self._store.name} has no {', '.join(map(repr, missing))}; list its speakers")
-
-
-def _source(path: str) -> str:
-    """Return a file's absolute path, as text that SQLite takes even if the name is not UTF-8."""
-    folder, name = os.path.split(path)
-    return os.path.join(os.path.realpath(folder), name).encode(errors="backslashreplace").decode()
-
-
-def _named_by(text: str, recordings: Sequence[Recording]) -> Recording:
-    """Return the one of a speaker's recordings that has this id or source."""
-    found = [each for each in recordings if text and (text in (each.id, each.source) or _source(text) == each.source)]
-    if len(found) != 1:
-        raise InputError(
-            f"{recordings[0].name!r} has {len(found) or 'no'} recordings from {text!r}; "
-            "give an id that irosis list-recordings shows"
-        )
-    return found[0]
 
 
 def _only(answers: Iterable[Answer | InputError]) -> Answer:

@@ -18,6 +18,8 @@ from irosis_bin.system.packing import copy_model
 
 DATABASE, MODEL = "gallery.sqlite", "model"
 PATIENCE_SECONDS = 120
+# A row may waste half a page. With SQLite's usual 4,096 bytes, that is a seventh of one of the ready model's.
+PAGE_BYTES = 2048
 
 
 class Store:
@@ -111,6 +113,7 @@ class Store:
     def _connect(self, path: str | Path) -> sqlite3.Connection:
         database = sqlite3.connect(path, PATIENCE_SECONDS, isolation_level=None, check_same_thread=False)
         database.row_factory = sqlite3.Row
+        database.execute(f"PRAGMA page_size = {PAGE_BYTES}")  # It applies to a new database only.
         database.execute("PRAGMA trusted_schema = OFF")
         database.execute("PRAGMA secure_delete = ON")  # A removed speaker's data is overwritten, not just unlisted.
         return database

@@ -10,7 +10,7 @@ from irosis_bin.parallel import slices
 from irosis_bin.system.answers import Doubt, Recording
 from irosis_bin.system.enrolment import Embedded, enrolled
 from irosis_bin.system.scorer import Scorer
-from irosis_bin.system.speakers import Speakers
+from irosis_bin.system.speakers import RecordingsOf, Speakers
 
 # Chosen on held-out speakers. A recording sounds like somebody else if it would get their name at this false-alarm
 # rate, or if they beat its own speaker by so many deviations of the non-target scores.
@@ -21,21 +21,23 @@ REFERENCES = 24  # At most so many of a speaker's other recordings are compared 
 ArraysOf = Callable[[str], Mapping[str, Embedded]]  # From a speaker's name, each of their recordings' arrays by id.
 
 
-def doubts(scorer: Scorer, speakers: Speakers, arrays_of: ArraysOf, recordings: Sequence[Recording]) -> Iterator[Doubt]:
-    """Try each of these enrolled recordings on the other speakers, and on a model of its own speaker without it."""
+def doubts(
+    scorer: Scorer, speakers: Speakers, cross: RecordingsOf, arrays_of: ArraysOf, recordings: Sequence[Recording]
+) -> Iterator[Doubt]:
+    """Try each of these enrolled recordings on the other speakers, and on a model of its own speaker without it.
+
+    `cross` gives the arrays that thresholds are set from. `arrays_of` is asked only about the recordings' speakers.
+    """
     scorer = copy.copy(scorer)
     scorer.norm = scorer.cohort_norm  # Under gallery norm, the model that holds a recording would hide every rival.
-    thresholds = scorer.thresholds(speakers, lambda key: (own for own, _ in arrays_of(display_name(key)).values()))
-    mean, deviation = scorer.moments
-    rows = {display_name(key): row for row, key in enumerate(speakers.names)}
+    like_another, (mean, deviation) = scorer.thresholds(speakers, cross)(LIKE_ANOTHER, None), scorer.moments
+    rows = {key: row for row, key in enumerate(speakers.names)}
     for arrays, batch in _by_speakers(arrays_of, recordings):
         own_scores = _left_out_scores(scorer, arrays, batch)
         rivals = _scores(scorer, speakers, [arrays[each.name][each.id][0] for each in batch])
         for recording, column in zip(batch, rivals.T, strict=True):
-            column[rows[recording.name]], own = -np.inf, own_scores.get(recording)
-            needed = thresholds(LIKE_ANOTHER, None)
-            if own is not None:
-                needed = float(np.clip(needed, own, own + BEATEN_BY * deviation))
+            column[rows[escape_id(recording.name)]], own = -np.inf, own_scores.get(recording)
+            needed = like_another if own is None else float(np.clip(like_another, own, own + BEATEN_BY * deviation))
             if column.max() > needed:
                 yield Doubt(recording, display_name(speakers.names[column.argmax()]))
             elif own is not None and own < mean + UNLIKE_OWN * deviation:

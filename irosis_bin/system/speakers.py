@@ -1,11 +1,21 @@
 """Enrolled speakers, as the links after the extractor see them."""
 
+import heapq
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 RecordingsOf = Callable[[str], Iterable[np.ndarray]]  # From a speaker's id, the arrays of their enrolment recordings.
+CROSS_RECORDINGS = 3  # This bounds the time that a gallery's cross-trials take.
+
+
+def cross_recordings(arrays: Iterable[np.ndarray]) -> list[np.ndarray]:
+    """Return those of a speaker's enrolment arrays that are tried on the other speakers, to set thresholds.
+
+    Choosing by content makes the result independent of the recordings' names and order.
+    """
+    return heapq.nlargest(CROSS_RECORDINGS, arrays, key=lambda array: np.abs(array).sum())
 
 
 @dataclass(frozen=True)

@@ -113,6 +113,23 @@ def test_removing_a_recording_undoes_its_enrolment(run):
     assert b"Ada" not in Path("g/gallery.sqlite").read_bytes()
 
 
+def test_a_file_in_a_linked_folder_is_removed_by_the_path_that_leads_to_it(run):
+    Path("people").mkdir()
+    Path("elsewhere").mkdir()
+    Path("people/Ada").symlink_to("../elsewhere")
+    file = shutil.copy(TEST, "people/Ada")
+    run("enroll", "g", "people")
+    run("remove-recordings", "g", "Ada", file)
+    assert run("list", "g") == [["Ada", "1"], ["Bo", "1"]]
+
+
+def test_the_same_audio_under_a_second_name_is_enrolled_with_a_warning(tmp_path, caplog):
+    gallery = Gallery(tmp_path, JFA)
+    gallery.enroll("Bo", BO)
+    assert gallery.enroll("Ada", ADA, BO).added == 2
+    assert caplog.text.count("same audio") == caplog.text.count("'Bo' and 'Ada' are enrolled with the same") == 1
+
+
 def test_a_file_that_was_enrolled_with_two_contents_needs_an_id(run):
     for file in ADA, TEST:
         run("enroll", "g", "Cy", shutil.copyfile(file, "latest.flac"))
@@ -161,5 +178,6 @@ def test_a_recording_that_is_like_nobody_is_doubted_alone(rng):
     arrays = {str(take): (centre + voice * rng.normal(1, 0.02, voice.shape), []) for take in range(6)}
     arrays["opposite"] = centre - voice, []
     recordings = [Recording("Ada", key, "") for key in arrays]
-    found = doubts(model.scorer, enrolled(model.scorer, {"Ada": arrays.values()}), lambda _: arrays, recordings)
+    speakers, own = enrolled(model.scorer, {"Ada": arrays.values()}), [array for array, _ in arrays.values()]
+    found = doubts(model.scorer, speakers, lambda _: own, lambda _: arrays, recordings)
     assert list(found) == [Doubt(recordings[-1], None)]
