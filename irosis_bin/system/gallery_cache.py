@@ -49,7 +49,7 @@ class Cache:
             return last
         checksums = tables.checksums()
         unchanged = {name for name, value in self._checksums.items() if value and checksums.get(name) == value}
-        speakers = tables.speakers([*checksums], last and last.speakers, unchanged)
+        speakers = tables.speakers([*checksums], last.speakers if last else None, unchanged)
         model.scorer.check(speakers)
         self._checksums, self._cross = {}, {name: each for name, each in self._cross.items() if name in unchanged}
         thresholds = model.scorer.thresholds(speakers, partial(self.cross_recordings, tables))

@@ -50,8 +50,7 @@ def meant(choice: Sequence[Option], scorer: Scorer, references: Sequence[np.ndar
     likely = list(choice)
     if references:
         speaker, tests = scorer.enroll({"": references}), [each.test for each in choice if each.test is not None]
-        calibrated = scorer.calibrated(speaker, scorer.raw(speaker, tests), scorer.normaliser.t_scores(tests))
-        scores = scorer.standardised(calibrated[0])
+        (scores,) = scorer.standard_scores(speaker, tests)
         likely = [each for each, score in zip(choice, scores, strict=True) if score > scores.max() - CLEAR_LEAD]
     best = max(likely, key=lambda each: each.share)
     if best.share >= MAIN_SHARE or len(likely) == 1 < len(choice):
