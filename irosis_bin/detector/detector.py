@@ -5,7 +5,7 @@ import numpy as np
 from irosis_bin.compiled import jit
 from irosis_bin.detector.features import HISTORY, frame_features
 from irosis_bin.detector.network import STEP_FRAMES, STEPS_AHEAD, STEPS_BACK, STEPS_PER_SECOND, DetectorNetwork
-from irosis_bin.detector.segments import speech_steps
+from irosis_bin.detector.segments import runs, speech_steps
 
 BLOCK_STEPS = 750  # A recording is judged 30 seconds at a time, so that memory does not grow with its length.
 # A step's logits depend on the audio of so many steps before and after it, which is all that a stream must keep and
@@ -24,7 +24,7 @@ class NetworkDetector:
     def segments(self, samples: np.ndarray, rate: int) -> np.ndarray:
         """Return (n, 2) sample positions, the start and end of each stretch of speech in order. n may be 0."""
         marks = speech_steps(self.logits(samples, rate))
-        edges = np.flatnonzero(np.diff(marks, prepend=False, append=False)).reshape(-1, 2)
+        edges = runs(marks)
         return np.where(edges == len(marks), len(samples), edges * (rate // STEPS_PER_SECOND))
 
     def logits(self, samples: np.ndarray, rate: int) -> np.ndarray:
@@ -33,9 +33,8 @@ class NetworkDetector:
         logits = np.empty((steps, 2), np.float32)
         for start in range(0, steps, BLOCK_STEPS):
             first, last = max(start - STEPS_BACK, 0), min(start + BLOCK_STEPS + STEPS_AHEAD, steps)
-            block, _ = self.network.forward(
-                frame_features(samples, rate, first * STEP_FRAMES, last * STEP_FRAMES)[None]
-            )
+            features = frame_features(samples, rate, first * STEP_FRAMES, last * STEP_FRAMES)
+            block, _ = self.network.forward(features[None])
             logits[start : start + BLOCK_STEPS] = block[0, start - first :][:BLOCK_STEPS]
         logits[_is_hum(samples[: steps * rate // STEPS_PER_SECOND], rate)] = HUM_LOGITS
         return logits

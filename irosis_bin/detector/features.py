@@ -37,7 +37,7 @@ def frame_features(samples: np.ndarray, rate: int, first: int, last: int) -> np.
     for run in slices(len(starts), FFT_FRAMES):
         frames = cut_frames(samples, starts[run], length)
         power[run] = spectra.power_spectra(frames, window, length)[:, :BINS] + np.float32(SILENCE)
-    roots = np.sqrt(np.sqrt(power))
+    roots = np.sqrt(np.sqrt(power))  # Compressed, so that weak harmonics count too.
     features = np.hstack([*_levels(power), *_ripple_movements(roots), _pitch_saliences(roots)])
     return features[first - start :].clip(-LIMIT, LIMIT)
 
@@ -48,7 +48,7 @@ def _levels(power: np.ndarray) -> list[np.ndarray]:
     total = mel @ LEVEL_WEIGHTS
     bands = np.hstack([mel[:, ::2] + mel[:, 1::2], total])
     floor = bands + _delayed(bands, 1)
-    for doubling in range(FLOOR_FRAMES.bit_length() - 1):
+    for doubling in range(FLOOR_FRAMES.bit_length() - 1):  # A running minimum, whose reach doubles each time.
         floor = np.minimum(floor, _delayed(floor, 1 << doubling))
     changes = [np.log(total / _delayed(total, lag)) * scale for lag, scale in ((1, 1), (3, 0.5))]
     return [0.4 * np.log(mel / total + 1e-5) + 2, 0.35 * np.log(bands / floor) - 0.7, *changes]
@@ -75,6 +75,7 @@ def _ripple_movements(roots: np.ndarray) -> list[np.ndarray]:
 
 
 def _pitch_saliences(roots: np.ndarray) -> np.ndarray:
+    """Return, for each range of pitch, how well its best comb of harmonics fits the spectrum."""
     combs = _combs()
     roots = roots[:, : combs.shape[1]]
     return 10 * (roots @ combs).max(axis=0) / np.sqrt(np.vecdot(roots, roots))[:, None]

@@ -24,10 +24,17 @@ def speech_steps(logits: np.ndarray) -> np.ndarray:
     sound_probability = np.exp(-np.logaddexp(0, speech) - np.logaddexp(0, -sound))
     clear = ~dilate(sound_probability > SURE_SOUND, GUARD_STEPS)
     likely, pause = clear & (speech > LIKELY_LOGIT), clear & (sound < SOUND_LOGIT)
-    marks = likely & (np.convolve(speech, np.ones(SURE_STEPS), "same") > SURE_LOGIT * SURE_STEPS)
-    marks = (_distances(marks, likely) < np.inf) | (_distances(marks[::-1], likely[::-1])[::-1] <= ONSET_STEPS)
+    sure = likely & (np.convolve(speech, np.ones(SURE_STEPS), "same") > SURE_LOGIT * SURE_STEPS)
+    # Speech spreads from the sure steps over likely ones: forwards without limit, and backwards to its onset.
+    marks = (_distances(sure, likely) < np.inf) | (_distances(sure[::-1], likely[::-1])[::-1] <= ONSET_STEPS)
+    # It then takes in its margins and the short pauses.
     since, until = _distances(marks, pause), _distances(marks[::-1], pause[::-1])[::-1]
     return (np.minimum(since, until) <= MARGIN_STEPS) | (since + until <= PAUSE_STEPS + 1)
+
+
+def runs(marks: np.ndarray) -> np.ndarray:
+    """Return the start and end (n, 2) of each run of true marks."""
+    return np.flatnonzero(np.diff(marks, prepend=False, append=False)).reshape(-1, 2)
 
 
 @jit

@@ -56,6 +56,7 @@ def train_detector(scenes: Sequence[np.ndarray], steps: int, seed: int) -> Detec
         seconds = rng.choice(EXCERPT_SECONDS)
         frames = seconds * STEPS_PER_SECOND * STEP_FRAMES
         chosen = [scenes[index] for index in rng.integers(len(scenes), size=BATCH_SECONDS // max(seconds, 2))]
+        # Half of the excerpts begin with their scene, as a recording does.
         starts = [rng.integers(len(scene) - frames + 1) * (rng.random() < 0.5) for scene in chosen]
         excerpts = [scene[start : start + frames] for scene, start in zip(chosen, starts, strict=True)]
         labels = np.stack([each[:, DIM] for each in excerpts]).round().astype(int)

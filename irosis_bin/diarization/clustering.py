@@ -19,17 +19,19 @@ BLOCK = 800  # Windows that are clustered together at first, so that time and me
 FEW_PAIRS = 0.01  # Stands in for none in a denominator.
 # These were chosen on conversations of speakers held out from the background.
 FIRST_LIKENESS, FIRST_CLUSTERS = 0.95, 30  # The first clusters are purer than speakers, but no more than so many.
-# Small clusters are less sure, so each bound of a Rule gives way: by so much times the sum of 1 / size for the
-# separation, and times the root of that sum for the likeness.
+# Small clusters are less sure, so they merge more easily. A pair's doubt is 1 / size + 1 / size. The likeness that a
+# Rule asks for falls by LIKENESS_DOUBT * sqrt(doubt), and the separation it allows rises by SEPARATION_DOUBT * doubt.
 LIKENESS_DOUBT, SEPARATION_DOUBT = 0.3, 11
 PRIOR_PAIRS = 20  # A cluster's own cosine is drawn towards the usual one, as by so many pairs of windows.
 # The windows of one short turn all overlap, so a window's likeness to its own cluster starts from this, with the weight
 # of so many windows. Without it, nobody who speaks only once and briefly would survive resegmentation.
 OWN_LIKENESS, OWN_WEIGHT = 0.7, 1.0
 CHANGE_COST = 0.3  # Of a change of speaker, as a share of how much a window's best cluster beats its worst.
-CHANGE_WINDOWS, MIXTURE_SHARE = 4, 0.4  # A mixture has over this share of its runs so short, between two others.
-# Separation excuses a likeness only as far as the channel may have caused it: so much of the way from the mean likeness
-# of the recording's clusters to 1. A pair beyond that is one person in two moods or seats.
+# A cluster is a mixture of speakers if over this share of its runs last at most so many windows, between two others.
+CHANGE_WINDOWS, MIXTURE_SHARE = 4, 0.4
+# Two alike clusters stay apart if they are well separated, since a shared channel may have made them alike. But it can
+# explain only this much of the way from the mean likeness of the recording's clusters to 1. A pair that is more alike
+# is one person in two moods or seats, and is merged whatever its separation.
 BEYOND_CHANNEL = 0.6
 ROUNDS = 3
 
@@ -49,7 +51,7 @@ WARY = Rule(0.5, 4.3)  # Seldom cuts one speaker in two, for recordings that are
 def cluster(windows: Windows, rule: Rule = EVEN, speakers: int | None = None) -> np.ndarray:
     """Return each window's speaker, numbered from 0. There are `speakers` of them, if given and the windows suffice."""
     labels, count, fewest = np.zeros(0, int), -(-len(windows) // BLOCK), speakers or 1
-    for block in range(count):
+    for block in range(count):  # Each block gets clusters of its own, which are then merged across blocks.
         some = windows[block * len(windows) // count : (block + 1) * len(windows) // count]
         labels = np.append(labels, _refined(some, _agglomerated(some, fewest), rule, fewest) + len(np.unique(labels)))
     if count > 1:
@@ -77,10 +79,12 @@ def _agglomerated(windows: Windows, fewest: int) -> np.ndarray:
     distances = np.maximum(1 - (windows.vectors @ windows.vectors.T)[np.triu_indices(len(windows), 1)], 0)
     tree = linkage(distances, "average")
     count = 1 + np.count_nonzero(tree[:, 2] > 1 - FIRST_LIKENESS * windows.usual_cosine)
+    # A given number of speakers starts from about three clusters each, since some will be merged or emptied.
     return fcluster(tree, max(min(count, FIRST_CLUSTERS), 3 * fewest - 2), "maxclust") - 1
 
 
 def _refined(windows: Windows, labels: np.ndarray, rule: Rule, fewest: int) -> np.ndarray:
+    """Resegment and merge in turn, leaving at least `fewest` clusters."""
     for _ in range(ROUNDS):
         labels = _merged(windows, _resegmented(windows, labels, fewest), rule, fewest)
     return labels
@@ -111,11 +115,15 @@ def _mixtures(labels: np.ndarray, touching: np.ndarray, clusters: int) -> np.nda
 
 
 def _merged(windows: Windows, labels: np.ndarray, rule: Rule, fewest: int, most: int | None = None) -> np.ndarray:
-    """Merge the most alike of the pairs that may be one speaker, and then any pairs while there are too many."""
+    """Merge the most alike of the pairs that may be one speaker, and then any pairs while there are over `most`.
+
+    It stops at `fewest` clusters. The sums of cosines and of their weights are kept for each window with each cluster,
+    and for each pair of clusters, so a merge only adds one row and column of those tables to another.
+    """
     members, labels = _members(labels), labels.copy()
     window_sums, window_totals = windows.cosine_sums(members)
     sums, totals, sizes = members.T @ window_sums, members.T @ window_totals, windows.weights @ members
-    pairs = np.triu(np.ones(sums.shape, bool), 1)
+    pairs = np.triu(np.ones(sums.shape, bool), 1)  # Of the clusters that are left, each pair once.
     apart = np.zeros_like(pairs)  # The pairs that are known to be too well separated.
     while (count := len(np.unique(labels))) > fewest:
         own = _own_cosines(sums.diagonal(), totals.diagonal(), windows.usual_cosine)
@@ -130,7 +138,7 @@ def _merged(windows: Windows, labels: np.ndarray, rule: Rule, fewest: int, most:
         channel = np.average(likeness[pairs], weights=np.outer(sizes, sizes)[pairs])
         if candidates.any() and likeness[kept, gone] <= channel + BEYOND_CHANNEL * abs(1 - channel):
             means = window_sums[:, [kept, gone]] / np.maximum(window_totals[:, [kept, gone]], FEW_PAIRS)
-            margins = means[:, 0] - means[:, 1]
+            margins = means[:, 0] - means[:, 1]  # How much nearer each window is to the one than to the other.
             bound = rule.separation + SEPARATION_DOUBT * doubt[kept, gone]
             if _separation(margins[labels == kept], margins[labels == gone]) > bound:
                 apart[kept, gone] = True
@@ -155,4 +163,5 @@ def _own_cosines(sums: np.ndarray, totals: np.ndarray, usual: float) -> np.ndarr
 
 
 def _members(labels: np.ndarray) -> np.ndarray:
+    """Return (windows, clusters), with 1 where the window is in the cluster."""
     return np.eye(labels.max() + 1, dtype=np.float32)[labels]

@@ -48,10 +48,11 @@ def naming_errors(
     reference: Sequence[Turn], guess: Sequence[Turn], enrolled: Collection[str], collar: float = COLLAR
 ) -> Errors:
     """Return the errors when the enrolled need their own names, and everybody else any label that is not enrolled."""
-    named = (
-        [turn if turn.speaker in enrolled else turn._replace(speaker="") for turn in x] for x in (reference, guess)
-    )
-    seconds, truth, said = _activity(next(named), next(named), collar)
+
+    def strangers_as_one(turns: Sequence[Turn]) -> list[Turn]:
+        return [turn if turn.speaker in enrolled else turn._replace(speaker="") for turn in turns]
+
+    seconds, truth, said = _activity(strangers_as_one(reference), strangers_as_one(guess), collar)
     return _errors(seconds, truth, said, sum(seconds @ np.minimum(truth[x], said[x]) for x in truth if x in said))
 
 
@@ -84,7 +85,10 @@ def summary(
 def _activity(
     reference: Sequence[Turn], guess: Sequence[Turn], collar: float
 ) -> tuple[np.ndarray, dict[str, np.ndarray], dict[str, np.ndarray]]:
-    """Cut time at every boundary. Return each piece's scored seconds, and on each side every speaker's turns in it."""
+    """Cut time at every boundary. Return each piece's scored seconds, and who speaks in it on either side.
+
+    A side has, for each speaker, the number of their turns that cover each piece.
+    """
     edges = [time for turn in reference if turn.end > turn.start for time in turn[:2]]
     collars = [Turn(time - collar, time + collar, "") for time in edges]
     times = np.unique([time for turn in (*reference, *guess, *collars) for time in turn[:2]])
@@ -100,6 +104,7 @@ def _activity(
 
 
 def _errors(seconds: np.ndarray, truth: dict[str, np.ndarray], said: dict[str, np.ndarray], right: float) -> Errors:
+    """Return the errors, given what `_activity` returns and the seconds that have the `right` speaker."""
     due, given = (sum(side.values(), np.zeros(len(seconds))) for side in (truth, said))
     speech, both = float(seconds @ due), float(seconds @ np.minimum(due, given))
     return Errors(speech, speech - both, float(seconds @ given) - both, max(both - float(right), 0))

@@ -16,11 +16,6 @@ SHORTEST = 8  # A segment under a third of a second says nothing of its speaker,
 REACH = 2 * LENGTH // HOP  # Windows further apart than this in their order never overlap.
 
 
-def runs(marks: np.ndarray) -> np.ndarray:
-    """Return the start and end (n, 2) of each run of true marks."""
-    return np.flatnonzero(np.diff(marks, prepend=False, append=False)).reshape(-1, 2)
-
-
 def lay_out(segments: np.ndarray) -> np.ndarray:
     """Return the spans (n, 2) of windows that cover the segments evenly. A short segment is one short window."""
     spans = [np.zeros((0, 2), int)]

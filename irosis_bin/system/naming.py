@@ -28,7 +28,14 @@ class Snapshot:
 
 @dataclass(frozen=True)
 class Question:
-    """What is asked of a gallery. With `distinct`, the voices are known to be different people."""
+    """What is asked of a gallery.
+
+    claim      the one speaker to verify; None identifies among all
+    threshold  the score to require, in place of the one that `false_alarm` gives
+    top        how many runners-up to list
+    anywhere   answer about the voice that scores best, and not about the one that speaks longest
+    distinct   the voices are known to be different people, so no name is given twice
+    """
 
     claim: str | None = None
     false_alarm: float = FALSE_ALARM
@@ -38,6 +45,7 @@ class Question:
     distinct: bool = False
 
     def row(self, gallery: Snapshot) -> int | None:
+        """Return the claimed speaker's row in the gallery, if there is a claim."""
         return None if self.claim is None else gallery.names.index(self.claim)
 
     def needed(self, gallery: Snapshot, voices: int = 1) -> float:
@@ -53,7 +61,7 @@ def judge(gallery: Snapshot, recordings: Sequence[list[Voice]], question: Questi
         return []
     arrays = [voice.array for voices in recordings for voice in voices]
     scores = gallery.model.scorer.score(gallery.speakers, {str(column): each for column, each in enumerate(arrays)})
-    if question.threshold is not None:
+    if question.threshold is not None:  # A given threshold is the same for every speaker and channel.
         scores = replace(scores, penalties=None)
     columns = count()
     return [_answer(gallery, scores, {next(columns): x.spans for x in voices}, question) for voices in recordings]
@@ -62,9 +70,10 @@ def judge(gallery: Snapshot, recordings: Sequence[list[Voice]], question: Questi
 def speakers_of(
     voices: Sequence[np.ndarray], verdicts: Sequence[Answer | None], enrolled: Collection[str], rate: int
 ) -> dict[int, Speaker]:
-    """Return the speakers of these voices' spans, each by the place of their best voice. Voices of one name are joined.
+    """Return a Speaker for each name or stranger, given each voice's spans and its verdict (None without a gallery).
 
-    Strangers are numbered as they come, past any label that is an enrolled name.
+    Voices of one name are joined, and the key is the index of the one that scores best. Strangers are numbered as they
+    come, past any label that is an enrolled name.
     """
     labels = (label for number in count(1) if (label := f"{UNKNOWN}{number}") not in enrolled)
     groups: dict[str, list[int]] = {}
@@ -72,12 +81,10 @@ def speakers_of(
         groups.setdefault((verdict and verdict.name) or next(labels), []).append(place)
     speakers = {}
     for label, places in groups.items():
-        best = max(places, key=lambda place: getattr(verdicts[place], "score", 0))
+        best = max(places, key=lambda place: verdict.score if (verdict := verdicts[place]) else 0)
+        judged = (verdict.name, verdict.score, verdict.threshold) if (verdict := verdicts[best]) else (None, None, None)
         spans = np.concatenate([voices[place] for place in places])
-        name, score, threshold = (getattr(verdicts[best], field, None) for field in ("name", "score", "threshold"))
-        speakers[best] = Speaker(
-            label, name, score, threshold, round(int(np.diff(spans).sum()) / rate, 3), in_seconds(spans, rate)
-        )
+        speakers[best] = Speaker(label, *judged, round(int(np.diff(spans).sum()) / rate, 3), in_seconds(spans, rate))
     return speakers
 
 
@@ -88,11 +95,12 @@ def _answer(gallery: Snapshot, scores: Scores, voices: dict[int, np.ndarray], qu
         needed, row = asked.needed(gallery, len(voices)), asked.row(gallery)
         return [answer(gallery.names, scores, column, needed, row, asked.top) for column in voices]
 
+    # The answer is one of the `verdicts`. Its list of speakers has the names that are `shown`, which may differ.
     shown = verdicts = decided(question)
     if question.claim is not None and len(voices) > 1:  # The others are worth naming too.
-        named = decided(replace(question, claim=None))
         shown = [
-            x if x.accepted or y.name in (None, question.claim) else y for x, y in zip(verdicts, named, strict=True)
+            verified if verified.accepted or identified.name in (None, question.claim) else identified
+            for verified, identified in zip(verdicts, decided(replace(question, claim=None)), strict=True)
         ]
     if question.distinct:
         best = {each.name: each for each in sorted(shown, key=lambda each: each.score)}

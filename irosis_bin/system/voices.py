@@ -5,34 +5,26 @@ Spans are (n, 2) sample positions: the start and end of each stretch, in order.
 
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import NamedTuple, Protocol, runtime_checkable
+from typing import NamedTuple
 
 import numpy as np
 
 from irosis_bin.detector.network import STEPS_PER_SECOND
+from irosis_bin.detector.segments import runs
 from irosis_bin.diarization.clustering import EAGER, WARY, Rule, cluster
 from irosis_bin.diarization.turns import NOBODY, step_speakers
-from irosis_bin.diarization.windows import Windows, folded, lay_out, runs, spot_checks
+from irosis_bin.diarization.windows import lay_out, spot_checks
 from irosis_bin.errors import InputError, UnusableAudio
 from irosis_bin.io.speech_detector import speech_detector
-from irosis_bin.parallel import ordered_map, slices
 from irosis_bin.system.model import Model
 from irosis_bin.system.speech import joined, speech_segments
-from irosis_bin.system.unit_vectors import has_unit_vectors, unit_vectors
+from irosis_bin.system.unit_vectors import has_unit_vectors
+from irosis_bin.system.window_embeddings import embedded_windows
 
-BATCH = 48
-WIDEST, MOST_VALUES = 8192, 40_000_000  # Wider embeddings are folded, and further if a recording's would not fit.
 # A recording that is expected to hold one voice is searched only if it has this much speech, and if a sample of its
 # windows, which costs about as much as embedding their audio once, falls into several clusters.
 SCREENED_SECONDS, SAMPLE_WINDOWS = 15, 60
 SCORED_SECONDS, PIECE_SECONDS = 120, 4  # More of a voice adds nothing to its score, so pieces of it are taken evenly.
-
-
-@runtime_checkable
-class EmbedsWindows(Protocol):
-    """An extractor with its own way to embed many windows, faster than one at a time."""
-
-    def embed_windows(self, samples: np.ndarray, starts: np.ndarray, length: int) -> np.ndarray: ...
 
 
 class Voice(NamedTuple):
@@ -43,6 +35,7 @@ class Voice(NamedTuple):
 
 
 def check_separates(model: Model) -> None:
+    """Raise InputError unless the model can tell apart the voices in a recording."""
     if not has_unit_vectors(model.scorer):
         raise InputError(
             f"a {model.manifest.system} model has no embeddings to tell a recording's speakers apart; "
@@ -56,7 +49,7 @@ def find_voices(
     """Return the spans of each voice in the speech `segments`, in the order in which they first speak."""
     step = model.sample_rate // STEPS_PER_SECOND
     spans = lay_out(segments // step)
-    if speakers == 1 or len(windows := _embedded(model, samples, spans)) < 2:
+    if speakers == 1 or len(windows := embedded_windows(model, samples, spans)) < 2:
         return [segments]
     if not (labels := cluster(windows, rule, speakers)).any():
         return [segments]
@@ -73,21 +66,24 @@ def evident_voices(
     """
     if np.diff(segments).sum() < least * model.sample_rate or not has_unit_vectors(model.scorer):
         return [segments]
-    sample = _embedded(model, samples, spot_checks(segments // (model.sample_rate // STEPS_PER_SECOND), SAMPLE_WINDOWS))
+    step = model.sample_rate // STEPS_PER_SECOND
+    sample = embedded_windows(model, samples, spot_checks(segments // step, SAMPLE_WINDOWS))
     several = len(sample) > 1 and cluster(sample, EAGER).any()
     return find_voices(model, samples, segments, WARY) if several else [segments]
 
 
 def hear(model: Model, samples: np.ndarray, rule: Rule | None = None, speakers: int | None = None) -> list[Voice]:
-    """Return the voices with their unfinished arrays, or raise UnusableAudio. Without a rule, only evident ones."""
+    """Return a recording's voices, or raise UnusableAudio if it has no speech. Their arrays are not yet `finished`.
+
+    They are told apart by the `rule`. Without one, only `evident_voices` are, and a lone voice is taken whole.
+    """
     rate, segments = model.sample_rate, speech_segments(model.extractor.detector, samples, model.sample_rate)
     found = find_voices(model, samples, segments, rule, speakers) if rule else evident_voices(model, samples, segments)
     extract, voices = model.extractor.extractor.extract, []
-    if len(found) == 1 and not rule:
-        return [Voice(segments, extract(joined(samples, segments, rate)))]
-    for spans in found:
-        with suppress(UnusableAudio):  # A scrap of a voice.
-            voices.append(Voice(spans, extract(joined(samples, _thinned(spans, rate), rate))))
+    if rule or len(found) > 1:
+        for spans in found:
+            with suppress(UnusableAudio):  # A scrap of a voice.
+                voices.append(Voice(spans, extract(joined(samples, _thinned(spans, rate), rate))))
     return voices or [Voice(segments, extract(joined(samples, segments, rate)))]
 
 
@@ -104,36 +100,8 @@ def in_seconds(spans: np.ndarray, rate: int) -> tuple[tuple[float, float], ...]:
 
 
 def _thinned(spans: np.ndarray, rate: int) -> np.ndarray:
+    """Return the spans or, if they last over SCORED_SECONDS, even pieces of them that last about so long at most."""
     if (stride := -(-int(np.diff(spans).sum()) // (SCORED_SECONDS * rate))) == 1:
         return spans
     size = PIECE_SECONDS * rate
     return np.array([(at, min(at + size, end)) for start, end in spans for at in range(start, end, size)])[::stride]
-
-
-def _embedded(model: Model, samples: np.ndarray, spans: np.ndarray) -> Windows:
-    """Return the windows at these steps, less any that the extractor finds unusable."""
-    width, step = min(WIDEST, MOST_VALUES // max(len(spans), 1)), model.sample_rate // STEPS_PER_SECOND
-
-    def embed(batch: slice) -> Windows | None:
-        found = dict(sorted(_window_vectors(model, samples, spans[batch] * step).items()))
-        return Windows(spans[batch][[*found]], folded(np.stack([*found.values()]), width)) if found else None
-
-    parts = [*filter(None, (ordered_map if len(spans) > BATCH else map)(embed, slices(len(spans), BATCH)))]
-    if not parts:
-        return Windows(spans[:0], np.zeros((0, 1), np.float32))
-    return Windows(np.concatenate([each.spans for each in parts]), np.concatenate([each.vectors for each in parts]))
-
-
-def _window_vectors(model: Model, samples: np.ndarray, spans: np.ndarray) -> dict[int, np.ndarray]:
-    """Return the unit vector of each usable span, by its row."""
-    extractor, lengths = model.extractor.extractor, np.diff(spans)[:, 0]
-    found: dict[int, np.ndarray] = {}
-    if isinstance(extractor, EmbedsWindows):
-        for length in set(lengths.tolist()):
-            rows = np.flatnonzero(lengths == length)
-            found |= dict(zip(rows.tolist(), extractor.embed_windows(samples, spans[rows, 0], length), strict=True))
-        return found
-    for row, (start, end) in enumerate(spans):
-        with suppress(UnusableAudio):
-            found[row] = extractor.extract(samples[start:end])
-    return found and dict(zip(found, unit_vectors(model.scorer, extractor.finish([*found.values()])), strict=True))

@@ -8,8 +8,9 @@ import soxr
 
 from irosis_bin.detector import detector, segments
 from irosis_bin.detector.features import DIM
+from irosis_bin.detector.labels import SHIFT, speech_by_energy
 from irosis_bin.detector.network import PAUSE, SOUND, SPEECH, STEPS_PER_SECOND
-from irosis_bin.detector.scenes import SHIFT, SceneMixer, speech_by_energy
+from irosis_bin.detector.scenes import SceneMixer
 from irosis_bin.detector.training import initial_network, loss_and_gradients
 from irosis_bin.features import voices
 from irosis_bin.io.speech_detector import speech_detector
