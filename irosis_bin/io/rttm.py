@@ -32,7 +32,7 @@ def read_rttm(path: str | Path) -> dict[str, list[Turn]]:
             continue
         try:
             kind, recording, _, start, length, _, _, speaker, *rest = fields
-            if kind != "SPEAKER" or len(rest) > 2 or not (0 <= float(start) < math.inf > float(length) >= 0):
+            if kind != "SPEAKER" or len(rest) > 2 or not all(0 <= float(time) < math.inf for time in (start, length)):
                 raise ValueError(line)
         except ValueError:
             form = "SPEAKER recording 1 start duration <NA> <NA> speaker <NA> <NA>"

@@ -25,15 +25,11 @@ def read_wav_stream(stream: io.BufferedIOBase, name: str) -> tuple[int, Iterator
         riff, _, wave = struct.unpack("<4sI4s", stream.read(12))
         if riff not in (b"RIFF", b"RF64") or wave != b"WAVE":
             raise ValueError(riff)
-        form = b""
-        while (chunk := struct.unpack("<4sI", stream.read(8)))[0] != b"data":
-            if chunk[1] > LONGEST_CHUNK:
-                raise ValueError(chunk)
-            content = stream.read(chunk[1] + chunk[1] % 2)
-            form = content if chunk[0] == b"fmt " else form
+        form = _format_chunk(stream)
         tag, channels, rate, _, _, bits = struct.unpack_from("<HHIIHH", form)
         subtype = SUBTYPES[struct.unpack_from("<H", form, 24)[0] if tag == EXTENSIBLE else tag, bits]
-        soundfile.read(io.BytesIO(), samplerate=rate, channels=channels, format="RAW", subtype=subtype)
+        raw = {"samplerate": rate, "channels": channels, "format": "RAW", "subtype": subtype, "endian": "LITTLE"}
+        soundfile.read(io.BytesIO(), **raw)  # libsndfile refuses an absurd rate or number of channels.
     except (struct.error, ValueError, KeyError, OverflowError, soundfile.SoundFileError):
         raise InputError(f"{name} is not uncompressed WAV; pipe it through ffmpeg -i - -f wav -") from None
 
@@ -41,8 +37,21 @@ def read_wav_stream(stream: io.BufferedIOBase, name: str) -> tuple[int, Iterator
         pending, size = b"", channels * bits // 8
         while arrived := stream.read1(BLOCK_BYTES):
             pending += arrived
-            whole, pending = pending[: len(pending) // size * size], pending[len(pending) // size * size :]
-            form = {"samplerate": rate, "channels": channels, "format": "RAW", "subtype": subtype, "endian": "LITTLE"}
-            yield soundfile.read(io.BytesIO(whole), dtype="float32", always_2d=True, **form)[0]
+            whole = len(pending) // size * size
+            yield soundfile.read(io.BytesIO(pending[:whole]), dtype="float32", always_2d=True, **raw)[0]
+            pending = pending[whole:]
 
     return rate, blocks()
+
+
+def _format_chunk(stream: io.BufferedIOBase) -> bytes:
+    """Read the header's chunks up to the first sample, and return the content of the one that gives the format."""
+    form = b""
+    while True:
+        name, size = struct.unpack("<4sI", stream.read(8))
+        if name == b"data":
+            return form
+        if size > LONGEST_CHUNK:
+            raise ValueError(name)
+        content = stream.read(size + size % 2)
+        form = content if name == b"fmt " else form

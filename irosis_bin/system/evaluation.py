@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from irosis_bin.errors import InputError, UnusableAudio
-from irosis_bin.io.audio import FULL_SCALE, Audio
+from irosis_bin.io.audio import Audio
 from irosis_bin.io.folders import read_speech_dir
 from irosis_bin.io.ids import composed, display_names
+from irosis_bin.io.mono import FULL_SCALE
 from irosis_bin.io.recordings import Recordings
 from irosis_bin.scoring.names import FALSE_ALARM
 from irosis_bin.scoring.operating_points import OperatingPoint, operating_points
@@ -53,9 +54,10 @@ def evaluate(
     enrolled, talkers = {each.id for each in gallery.recordings()}, list[str]()
 
     def recordings() -> Iterator[Audio]:
+        """Yield the audio that is not enrolled, and add who speaks in it to `talkers`."""
         for key, samples in progress(Recordings.of(data, speech).read(rate, channel), len(data.speakers)):
             if isinstance(samples, UnusableAudio):
-                samples = np.zeros(0, np.float32)
+                samples = np.zeros(0, np.float32)  # The gallery then answers with a reason, as for any unusable file.
             if recording_id(digest_of(samples)) not in enrolled:
                 talkers.append(composed(shown[data.speakers[key]]))
                 yield samples / FULL_SCALE, rate

@@ -14,7 +14,7 @@ from recordings import encode
 from scipy.io import wavfile
 
 from irosis_bin.errors import InputError, UnusableAudio
-from irosis_bin.io import audio, decoders
+from irosis_bin.io import decoders, mono
 from irosis_bin.io.audio import load_audio
 from irosis_bin.io.recordings import LONG_SAMPLES, Recordings, map_usable
 
@@ -363,7 +363,7 @@ def test_a_file_too_long_for_the_memory_costs_only_itself(monkeypatch):
 
     soundfile.write("long.wav", voice(seconds=3), 8000)
     soundfile.write("short.wav", voice(), 8000)
-    monkeypatch.setattr(audio, "_as_scaled_floats", lambda block: within_memory(block, 24000).astype(np.float32))
+    monkeypatch.setattr(mono, "_as_scaled_floats", lambda block: within_memory(block, 24000).astype(np.float32))
     with pytest.raises(InputError, match=r"long\.wav is too long for the memory"):
         load_audio("long.wav", 8000)
     found, skipped = utterances("long long.wav\nshort short.wav") | {"longer": np.zeros(LONG_SAMPLES)}, {}
@@ -405,7 +405,7 @@ def test_memory_follows_the_result_and_duration_is_limited(monkeypatch):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert len(samples) == 60 * 8000 and peak < 2 * samples.nbytes
-    monkeypatch.setattr(audio, "MAX_HOURS", 0.01)
+    monkeypatch.setattr(mono, "MAX_HOURS", 0.01)
     with pytest.raises(InputError, match="longer than"):
         load_audio("x.wav", 8000)
 
