@@ -15,7 +15,7 @@ program = Program(__doc__)
 turn_options(program)
 program.argument("reference", "the true RTTM")
 program.argument("rttm", "the RTTM to judge")
-program.argument("output", "JSON file to write; by default standard output", nargs="?")
+program.argument("output", "JSON file to write; by default standard output", nargs="?", default="-")
 
 
 @program.main
@@ -25,7 +25,4 @@ def main(args: Arguments) -> None:
     from irosis_bin.io.rttm import read_rttm
 
     text = json.dumps(summary(reference_turns(args), read_rttm(args.rttm), enrolled_names(args), args.collar), indent=1)
-    if args.output:
-        write_text(args.output, text + "\n")
-    else:
-        print(text)
+    write_text(args.output, text + "\n")

@@ -24,7 +24,6 @@ program.argument("embeddings", "table to write")
 
 @program.main
 def main(args: Arguments) -> None:
-
     from irosis_bin.io.published_networks import download
     from irosis_bin.io.speech_detector import speech_detector
     from irosis_bin.io.tables import TableWriter

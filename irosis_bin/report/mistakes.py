@@ -40,6 +40,7 @@ class Review(NamedTuple):
 
 
 def review(test: Labelled, outcomes: Outcomes, decisions: Sequence[Decision]) -> Review:
+    """Compare a labelled test set's decisions with the truth."""
     scores, said = test.scores, {decision.utterance: decision for decision in decisions}
     ordered = [said[utterance] for utterance in scores.utterances]
     named, right = np.array([each.speaker is not None for each in ordered]), outcomes.top_kinds["right"]

@@ -13,12 +13,11 @@ from irosis_bin.errors import InputError
 from irosis_bin.io.lists import read_lines
 from irosis_bin.report import plots
 from irosis_bin.report.mistakes import Found, Review, found, review
-from irosis_bin.report.render import render
+from irosis_bin.report.render import COLOURS, render
 from irosis_bin.report.results import Results, read_json_object, read_skipped
 from irosis_bin.scoring.metrics import RATES, Outcomes, open_set_rates
 from irosis_bin.scoring.roc import error_rates
 
-SET_COLOURS = ("#2563eb", "#ea580c", "#059669", "#9333ea", "#db2777", "#0891b2", "#a16207", "#475569")
 KINDS = {
     "right": ("#059669", "Enrolled, right speaker on top"),
     "wrong": ("#dc2626", "Enrolled, somebody else on top"),
@@ -46,7 +45,7 @@ class Section:
 
 
 def make_report(exp: Path, names: Sequence[str]) -> str:
-    colours = itertools.cycle(SET_COLOURS)
+    colours = itertools.cycle(COLOURS)
     sections = [_section(name, next(colours), Results(exp / "results" / name)) for name in names]
     manifest = exp / "model" / "manifest.json"  # An experiment on outside vectors has none.
     charts = {}

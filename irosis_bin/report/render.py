@@ -7,6 +7,9 @@ import jinja2
 from irosis_bin.io.ids import display_name
 from irosis_bin.scoring.metrics import RATES
 
+# For a page's test sets or speakers, in turn.
+COLOURS = ("#2563eb", "#ea580c", "#059669", "#9333ea", "#db2777", "#0891b2", "#a16207", "#65a30d")
+
 
 def format_metric(value: float | None, name: str) -> str:
     """Return a metric as text: a rate with one decimal, a cost with three, and "-" for None."""

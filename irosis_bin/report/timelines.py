@@ -5,9 +5,8 @@ from itertools import cycle
 from typing import NamedTuple
 
 from irosis_bin.diarization.error_rate import Turn, summary
-from irosis_bin.report.render import render
+from irosis_bin.report.render import COLOURS, render
 
-COLOURS = ("#2563eb", "#ea580c", "#059669", "#9333ea", "#db2777", "#0891b2", "#a16207", "#65a30d")
 REFERENCE_COLOUR = "#94a3b8"
 TICKS = (1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1200, 1800, 3600, 7200)  # Seconds between the axis's labels.
 MOST_TICKS = 8

@@ -95,7 +95,11 @@ def plain_path(folder: Path, name: str) -> Iterator[Path]:
 
 
 class Jobs:
-    """Shards 1 to N of one command. A finished shard gets a receipt, so an interrupted step does not repeat it."""
+    """Shards 1 to N of one command. A finished shard gets a receipt, so an interrupted step does not repeat it.
+
+    A job that ends well leaves a ticket, an empty file named by its number, in a folder that lasts for this run only.
+    We turn each ticket into a receipt in the step's stamp: a hash of what the job was given and what it wrote.
+    """
 
     def __init__(self, stamp: Stamp, name: str, shards: int, command: Sequence[str], outputs: Sequence[str]) -> None:
         if not re.fullmatch(r"[\w.+-]+", name) or "JOB" in name or shards < 1:

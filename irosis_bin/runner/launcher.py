@@ -18,9 +18,8 @@ from irosis_bin.parallel import core_count
 from irosis_bin.runner.processes import run_commands
 
 MOST_JOBS = 1_000_000
-NFS_SECONDS = (
-    75  # NFS clients cache a folder's listing for up to 60 s by default. Kaldi's launchers wait this long too.
-)
+# NFS clients cache a folder's listing for up to 60 s by default. Kaldi's launchers wait this long too.
+NFS_SECONDS = 75
 JOB_RANGE = re.compile(r"([A-Za-z_]\w*)=(\d{1,9})(?::(\d{1,9}))?")
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 

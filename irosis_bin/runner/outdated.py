@@ -12,8 +12,10 @@ from irosis_bin.runner.stamps import read_record
 
 log = logging.getLogger(__name__)
 
-MADE_FROM = "model", "speakers", "raw"  # Not "data", which other experiments may share and rewrite.
-OF_A_SYSTEM = "results", "outdated", "report.html", "settings", "skipped", "model"  # Last, as it names the system.
+# The folders that results are made from. "data" is left out, as other experiments may share and rewrite it.
+MADE_FROM = "model", "speakers", "raw"
+# What is moved to make way for another system. The model names the system, so it goes last in case we are interrupted.
+OF_A_SYSTEM = "results", "outdated", "report.html", "settings", "skipped", "model"
 
 
 def why_outdated(results: Path) -> str | None:

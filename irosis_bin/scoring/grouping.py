@@ -41,6 +41,7 @@ def group_by_scores(scores: np.ndarray) -> np.ndarray:
     likeness = _to_likeness(scores)
     merges = average_linkage(likeness.copy())
     groupings = [_reassigned(likeness, _cut(merges, cut)) for cut in CUTS]
+    # Each cut's clarity is marked down by its distance from the usual cut, and more so when recordings are few.
     costs = (PRIOR_RECORDINGS / len(scores) + 0.02) * (CUTS - USUAL_CUT) ** 2
     labels = groupings[np.argmax([_clarity(likeness, each) for each in groupings] - costs)]
     _, first, labels = np.unique(labels, return_index=True, return_inverse=True)
@@ -123,7 +124,7 @@ class _Fit(NamedTuple):
 def _reassigned(likeness: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Move each recording that is not alone to its nearest group, since an early merge may have been wrong."""
     fit = _Fit.of(likeness, labels)
-    return np.where(fit.alone, -1 - labels, fit.nearest)
+    return np.where(fit.alone, -1 - labels, fit.nearest)  # Negative labels keep the lone ones out of every group.
 
 
 def _clarity(likeness: np.ndarray, labels: np.ndarray) -> float:

@@ -18,9 +18,8 @@ class Scores:
     utterances: tuple[str, ...]
     values: np.ndarray
     pairs: np.ndarray | None = None
-    penalties: np.ndarray | None = (
-        None  # Shaped like `values`: how far above the threshold each must lie to get a name.
-    )
+    # Shaped like `values`: how far above the threshold each must lie to get a name.
+    penalties: np.ndarray | None = None
 
     @property
     def rows(self) -> np.ndarray:

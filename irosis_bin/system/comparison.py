@@ -46,6 +46,7 @@ def compare(
     chosen = model or Model()
 
     def side(named: tuple[str, Audio]) -> Side | str:
+        """Return the recording's arrays, or the reason why it has none."""
         name, audio = named
         try:
             return embed_side(chosen, load_audio(audio, chosen.sample_rate, channel))
@@ -63,6 +64,7 @@ def compare(
 
 
 def embed_side(model: Model, samples: np.ndarray) -> Side:
+    """Return a recording's arrays for both of its roles, from one pass of the speech detector."""
     speech, extractor = speech_alone(model.extractor.detector, samples, model.sample_rate), model.extractor.extractor
     return embed_speech(extractor, speech), extractor.embed(speech)
 
@@ -75,10 +77,8 @@ def pair_trials(scorer: Scorer, sides: Sequence[Side], false_alarm: float) -> np
     tests, found = {str(place): test for place, (_, test) in enumerate(sides)}, np.empty((2, len(sides), len(sides)))
     for row, (enrolment, _) in enumerate(sides):
         speakers = enrolled(scorer, {" ": [enrolment]})  # A space is nobody's id in the model's training data.
-        scores, thresholds = (
-            scorer.score(speakers, tests),
-            scorer.thresholds(speakers, {" ": enrolment[:1]}.__getitem__),
-        )
+        scores = scorer.score(speakers, tests)
+        thresholds = scorer.thresholds(speakers, {" ": enrolment[:1]}.__getitem__)
         found[0, row] = scores.values[0]
         found[1, row] = thresholds(false_alarm, None) + (0 if scores.penalties is None else scores.penalties[0])
     return (found + found.mT) / 2

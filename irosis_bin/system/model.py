@@ -49,6 +49,7 @@ class Model:
 
 
 def check_trained_together(extractor: Extractor, scorer: Scorer) -> None:
+    """Raise InputError unless the scorer's back end was trained on this extractor's arrays."""
     path = scorer.folder / next(iter(scorer.parts["backend"].files))
     check_made_for(path, scorer.backend.origin, extractor.label)
     check_fit(path, extractor.output_shape, scorer.backend.model.input_shape)

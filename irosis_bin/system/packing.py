@@ -56,12 +56,9 @@ def pack_model(
         check_origin(str(cohort / cohort_files.MODELS), scorer.backend.label)
         sources |= {name: cohort / Path(name).name for name in parts["normaliser"].files}
     if calibrator:
-        # Building it refuses a calibrator that was fitted for another back end.
-        class_of("calibrator", kind_of("calibrator", calibrator))([calibrator], "none", scorer.backend)
-        parts["calibrator"], sources[CALIBRATOR] = (
-            Part(kind_of("calibrator", calibrator), {CALIBRATOR: None}),
-            calibrator,
-        )
+        kind = kind_of("calibrator", calibrator)
+        class_of("calibrator", kind)([calibrator], "none", scorer.backend)  # Refuses one fitted for another back end.
+        parts["calibrator"], sources[CALIBRATOR] = Part(kind, {CALIBRATOR: None}), calibrator
     _write(folder, Manifest(system, features, sample_rate, norm, parts), sources, link=True)
 
 
@@ -85,6 +82,7 @@ def seal(folder: Path, manifest: Manifest) -> None:
 
 
 def _write(folder: Path, manifest: Manifest, sources: Mapping[str, Path], link: bool) -> None:
+    """Replace any model in `folder`. `sources` gives the file to link or copy to each of the manifest's names."""
     if any(source.resolve().is_relative_to(folder.resolve()) for source in sources.values()):
         raise InputError(f"some of the parts lie in {folder} itself; pack them into another folder")
     former: list[str] = []

@@ -57,6 +57,7 @@ def speech_segments(detector: SpeechDetector, samples: np.ndarray, rate: int) ->
 
 
 def _longer(segments: np.ndarray, rate: int) -> np.ndarray:
+    """Return the segments that are not short if they are enough, and otherwise all."""
     longer = segments[segments[:, 1] - segments[:, 0] >= SHORT_SECONDS * rate]
     return longer if np.diff(longer).sum() >= ENOUGH_SECONDS * rate else segments
 

@@ -25,6 +25,7 @@ def ready_batches(
     futures: queue.SimpleQueue[Future[Result] | None] = queue.SimpleQueue()
 
     def feed() -> None:
+        """Start each item as it arrives, and queue its future. None marks the end."""
         try:
             for item in items:
                 future = pool.submit(function, item)
@@ -41,7 +42,7 @@ def ready_batches(
     with one_blas_thread, ThreadPoolExecutor(threads) as pool:
         threading.Thread(target=feed, daemon=True).start()
         try:
-            waiting: deque[Future[Result] | None] = deque()
+            waiting: deque[Future[Result] | None] = deque()  # The one that the last batch took but could not use.
             while first := (waiting.popleft() if waiting else futures.get()):
                 batch, deadline = [first.result()], time.monotonic() + linger
                 while len(batch) < most and not waiting and not futures.empty():
@@ -50,6 +51,7 @@ def ready_batches(
                         batch.append(future.result())
                     else:
                         waiting.append(future)
+                # The read-ahead grows only as results are taken, so a caller who stops early has wasted little.
                 growth = max(0, min(len(batch), 2 * most - window))
                 window += growth
                 unread.release(len(batch) + growth)
