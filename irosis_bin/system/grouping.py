@@ -1,6 +1,7 @@
 """Sorting unlabelled recordings by speaker."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain, islice
 from typing import BinaryIO
 
@@ -61,24 +62,18 @@ def pair_scores(scorer: Scorer, arrays: Iterable[np.ndarray]) -> np.ndarray:
             np.save(spool, array)
         scores = np.empty((len(starts), len(starts)), np.float32)
         for rows in slices(len(starts), MODELS_AT_ONCE):
-            speakers = _as_speakers(scorer, _read(spool, starts[rows]))
-
-            def score(tests: Sequence[np.ndarray], speakers: Speakers = speakers) -> np.ndarray:
-                raw, t_scores = scorer.raw(speakers, tests), scorer.normaliser.t_scores(tests)
-                return scorer.standardised(scorer.calibrated(speakers, raw, t_scores))
-
+            score = partial(scorer.standard_scores, _as_speakers(scorer, _read(spool, starts[rows])))
             blocks = slices(min(rows.stop, len(starts)), TESTS_AT_ONCE)
             tests = (list(_read(spool, starts[columns])) for columns in blocks)
             for columns, values in zip(blocks, ordered_map(score, tests, warm_up=True), strict=True):
                 scores[rows, columns] = values
             scores[: rows.start, rows] = scores[rows, : rows.start].T
             scores[rows, rows] = (scores[rows, rows] + scores[rows, rows].T) / 2
-    if not np.isfinite(scores.sum()):
-        raise InputError(f"{scorer.folder} is damaged, as it gives no finite score; copy it again")
     return scores
 
 
 def _read(spool: BinaryIO, starts: Sequence[int]) -> Iterator[np.ndarray]:
+    """Yield the consecutive arrays that begin at these offsets."""
     spool.seek(starts[0])
     return (np.load(spool) for _ in starts)
 
