@@ -9,5 +9,6 @@ MAX_RANK = 2000  # The dimension of i-vectors, and the rank of V or U.
 MAX_GRAM_VALUES = 1 << 31  # Entries in a subspace's Gram matrices: 8 GiB. Training holds two such arrays.
 MAX_EXAMPLES = 300_000  # The default system's training examples.
 MAX_COMPARED = 20_000  # SVM negatives and each side of a cohort, which are scored all against all.
+MAX_SPEAKERS = 100  # The number that a recording may be said to hold, in diarization.
 MAX_MARGIN = 6000  # The VAD's margin, in steps of 10 ms.
 MAX_LINE_BYTES = 1 << 26  # One line of a list or a text archive: 64 MiB.

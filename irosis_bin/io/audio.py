@@ -12,7 +12,7 @@ from typing import Any, BinaryIO, TypeVar
 
 import numpy as np
 
-from irosis_bin.errors import InputError, UnusableAudio
+from irosis_bin.errors import ChannelsDiffer, InputError, UnusableAudio
 from irosis_bin.io.audio_headers import AudioFile
 from irosis_bin.io.audio_sources import audio_parts, open_audio
 from irosis_bin.io.decoders import Track, block_length, find_tracks
@@ -46,23 +46,34 @@ Result = TypeVar("Result")
 TOO_LONG = "too long for the memory"
 
 
-def load_audio(audio: Audio, rate: int, channel: str | None = None) -> np.ndarray:
+def load_audio(audio: Audio, rate: int, channel: str | None = None, *, mix_sides: bool = False) -> np.ndarray:
     """Return one channel of the audio at `rate`, as float32 samples on the int16 scale.
 
-    `channel` is "0", "1", ... or "mix". With None, a channel is chosen unless they hold different speech.
+    `channel` is "0", "1", ... or "mix". With None, a channel is chosen unless they hold different speech, as the
+    sides of a call do. That raises ChannelsDiffer or, with `mix_sides`, gives their mix.
     A path is never run as a command. Raises UnusableAudio for a damaged or empty recording, and InputError otherwise.
     """
     if isinstance(audio, AudioChannel):
         return load_audio(audio.audio, rate, str(audio.number))
     if isinstance(audio, Excerpt):
-        return _cut(load_audio(audio.audio, rate, channel), rate, audio.stretches)
+        return _cut(load_audio(audio.audio, rate, channel, mix_sides=mix_sides), rate, audio.stretches)
     check_channel(channel)
     name = os.fspath(audio) if isinstance(audio, str | os.PathLike) else "the audio"
+
+    def chosen(read: Callable[[str | None], np.ndarray]) -> np.ndarray:
+        try:
+            return read(channel)
+        except ChannelsDiffer:
+            if not mix_sides:
+                raise
+        return read("mix")
+
     try:
         if isinstance(audio, tuple) and len(audio) == 2:
-            return _join([mono([_array_track(*_samples_and_rate(audio))], rate, channel, name)])
+            track = _array_track(*_samples_and_rate(audio))
+            return chosen(lambda choice: _join([mono([track], rate, choice, name)]))
         with open_audio(_source(audio)) as file:
-            return decode(file, rate, channel, name)
+            return chosen(lambda choice: decode(file, rate, choice, name))
     except MemoryError:
         pass  # Raising in here would keep the traceback, and with it the samples so far.
     raise InputError(f"{name} is {TOO_LONG}; cut it into several files")

@@ -1,6 +1,5 @@
 """Who speaks when, with names from a gallery or without."""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,8 +7,9 @@ import numpy as np
 
 from irosis_bin.diarization.clustering import EVEN
 from irosis_bin.diarization.error_rate import Turn
-from irosis_bin.errors import ChannelsDiffer, InputError, UnusableAudio
+from irosis_bin.errors import InputError, UnusableAudio
 from irosis_bin.io.audio import Audio, load_audio
+from irosis_bin.limits import MAX_SPEAKERS
 from irosis_bin.scoring.decisions import check_operating_point
 from irosis_bin.scoring.names import FALSE_ALARM
 from irosis_bin.system.answers import Speaker
@@ -18,8 +18,6 @@ from irosis_bin.system.model import Model
 from irosis_bin.system.naming import Question, judge, speakers_of
 from irosis_bin.system.speech import speech_segments
 from irosis_bin.system.voices import check_separates, find_voices, finished, hear
-
-MOST_SPEAKERS = 100
 
 
 @dataclass(frozen=True)
@@ -53,20 +51,25 @@ class Diarizer:
             raise InputError("a gallery has its own model; give a gallery or a model, not both")
         check_operating_point(false_alarm, threshold)
         self.gallery, self.false_alarm, self.threshold = gallery, false_alarm, threshold
-        self.model = gallery.snapshot().model if gallery else model if isinstance(model, Model) else Model(model)
+        self._source = gallery or (model if isinstance(model, Model) else Model(model))
         check_separates(self.model)
+
+    @property
+    def model(self) -> Model:
+        """The model that was given, or the one that the gallery has now."""
+        return self._source if isinstance(self._source, Model) else self._source.snapshot().model
 
     def diarize(self, audio: Audio, *, speakers: int | None = None, channel: str | None = None) -> Diarization:
         """Find the turns of so many `speakers`, or of as many as there are. The sides of a call are mixed."""
         try:
-            return self.diarize_samples(_load(audio, self.model.sample_rate, channel), speakers)
+            return self.diarize_samples(load_audio(audio, self.model.sample_rate, channel, mix_sides=True), speakers)
         except UnusableAudio as error:
             return Diarization((), str(error))
 
     def diarize_samples(self, samples: np.ndarray, speakers: int | None) -> Diarization:
         """Do the same for samples as load_audio gives them, but raise UnusableAudio if they hold no speech."""
-        if speakers is not None and not 1 <= speakers <= MOST_SPEAKERS:
-            raise InputError(f"cannot look for {speakers} speakers; give 1 to {MOST_SPEAKERS}, or no number")
+        if speakers is not None and not 1 <= speakers <= MAX_SPEAKERS:
+            raise InputError(f"cannot look for {speakers} speakers; give 1 to {MAX_SPEAKERS}, or no number")
         if not self.gallery:
             segments = speech_segments(self.model.extractor.detector, samples, self.model.sample_rate)
             voices = find_voices(self.model, samples, segments, EVEN, speakers)
@@ -74,14 +77,5 @@ class Diarizer:
             return Diarization(tuple(sorted(found, key=lambda each: -each.seconds)))
         now = self.gallery.snapshot()
         question = Question(false_alarm=self.false_alarm, threshold=self.threshold, distinct=speakers is not None)
-        (answer,) = judge(now, finished(now.model, [hear(self.model, samples, EVEN, speakers)]), question)
+        (answer,) = judge(now, finished(now.model, [hear(now.model, samples, EVEN, speakers)]), question)
         return Diarization(answer.speakers)
-
-
-def _load(audio: Audio, rate: int, channel: str | None) -> np.ndarray:
-    try:
-        return load_audio(audio, rate, channel)
-    except ChannelsDiffer:
-        if hasattr(audio, "read") or (isinstance(audio, str | os.PathLike) and not os.path.isfile(audio)):
-            raise  # A stream or a pipe cannot be read again.
-    return load_audio(audio, rate, "mix")

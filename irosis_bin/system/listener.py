@@ -19,6 +19,8 @@ from irosis_bin.system.naming import Question, judge
 from irosis_bin.system.unit_vectors import has_unit_vectors
 from irosis_bin.system.voices import finished, hear
 
+MOST_CHANNELS = 64  # As many as the larger microphone arrays have.
+
 
 class Utterance(NamedTuple):
     """Speech between two pauses. Its times, and those in its answer, are seconds since the audio began."""
@@ -54,10 +56,15 @@ class Listener:
         self._cutter = UtteranceCutter(speech_detector(), self._model.sample_rate)
 
     def feed(self, samples: np.ndarray) -> list[Utterance]:
-        """Take the next samples, (n,) or (n, channels) of any length, and return the utterances that they complete."""
+        """Take the next samples, of any length, and return the utterances that they complete.
+
+        They are (n,) or (n, channels). A chunk of over MOST_CHANNELS samples may also be (channels, n).
+        """
+        if np.ndim(samples) == 2 and np.shape(samples)[1] > max(len(samples), MOST_CHANNELS):
+            samples = np.transpose(samples)
         if not len(samples):
             return []
-        # load_audio would take a chunk with fewer samples than channels as lying on its side.
+        # load_audio would take a chunk with fewer samples than channels as (channels, n), so such a one is padded.
         padded = np.resize(samples, (max(np.shape(samples)), *np.shape(samples)[1:]))
         mono = load_audio((padded, self.sample_rate), self.sample_rate, self.channel)[: len(samples)]
         return self._answers(mono, last=False)

@@ -5,6 +5,7 @@ import json
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -69,12 +70,38 @@ def test_without_a_gallery_the_sides_of_a_call_are_mixed_and_numbered(model):
     samples, truth = conversation("Bob", ANN, "Bob")
     second = np.zeros(len(samples), bool)
     second[int(truth[1].start * RATE) : int(truth[1].end * RATE)] = True
-    found = Diarizer(model=model).diarize((np.column_stack([samples * ~second, samples * second]), RATE))
+    call, stream = np.column_stack([samples * ~second, samples * second]), io.BytesIO()
+    found = Diarizer(model=model).diarize((call, RATE))
     assert [(each.label, each.name, each.score) for each in found.speakers] == [
         ("unknown1", None, None),
         ("unknown2", None, None),
     ]
     assert diarization_errors(truth, found.turns).confusion < 0.5
+    soundfile.write(stream, call, RATE, "FLOAT", format="WAV")
+    stream.seek(0)
+    assert Diarizer(model=model).diarize(stream) == found  # It can be read only once.
+
+
+def test_a_diarizer_follows_a_gallery_that_is_made_anew_with_another_model(folder, tmp_path):
+    diarizer = Diarizer(Gallery(shutil.copytree(folder / "gallery", tmp_path / "gallery")))
+    shutil.rmtree(tmp_path / "gallery")
+    anew, audio = (
+        Gallery(tmp_path / "gallery", Path(__file__).parents[1] / "fixtures/version1/models/cosine"),
+        (speech("Bob"), RATE),
+    )
+    anew.enroll("Bob", (speech("Bob", 1, 4), RATE))
+    assert diarizer.diarize(audio, speakers=1) == Diarizer(anew).diarize(audio, speakers=1)
+
+
+@pytest.mark.parametrize(
+    ("option", "code", "message"), [("--speakers=101", 1, "limit of 100"), ("--channel=x", 255, "no channel")]
+)
+def test_a_bad_option_of_diarize_is_not_blamed_on_the_files(folder, option, code, message):
+    done = subprocess.run(
+        [programs_folder() / "irosis", "diarize", option, folder / "our talk.wav"], capture_output=True, text=True
+    )
+    (line,) = done.stderr.splitlines()
+    assert done.returncode == code and message in line
 
 
 def test_silence_one_speaker_and_two_seconds_get_plain_answers(gallery):
@@ -184,6 +211,15 @@ def test_a_listener_answers_within_a_second_of_each_end_in_bounded_memory(galler
         )
     at_once = Listener(gallery, 22050).feed(samples)
     assert [each[:2] for each in at_once] == [each[:2] for each, _ in heard]
+
+
+def test_a_listener_takes_chunks_with_their_channels_first_or_last_and_of_one_sample(gallery):
+    def heard(*chunks):
+        listener = Listener(gallery, RATE, channel="1")
+        return [each for chunk in chunks for each in listener.feed(chunk)] + listener.finish()
+
+    stereo = np.column_stack([speech("Cy", 1, 2), speech("Bob", 1, 2)])
+    assert heard(*np.array_split(stereo.T, 9, axis=1)) == heard(stereo[:1], stereo[1:]) == heard(stereo) != []
 
 
 def test_speech_without_a_pause_is_answered_in_parts_with_all_its_speakers(gallery):

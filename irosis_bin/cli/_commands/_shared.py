@@ -3,8 +3,9 @@
 import re
 from typing import TYPE_CHECKING, Any
 
-from irosis_bin.cli._program import Arguments, Program, share, size
+from irosis_bin.cli._program import Arguments, Program, share, up_to
 from irosis_bin.errors import InputError
+from irosis_bin.limits import MAX_SPEAKERS
 from irosis_bin.scoring.names import FALSE_ALARM
 
 if TYPE_CHECKING:
@@ -35,7 +36,8 @@ def takes(command: Program, words: str) -> None:
 
 def diarizer_options(command: Program) -> None:
     command.option("--gallery", "give the names of those enrolled here")
-    command.option("--speakers", "how many speak in each recording; by default it is found", type=size, metavar="N")
+    number = up_to(MAX_SPEAKERS, least=1)
+    command.option("--speakers", "how many speak in each recording; by default it is found", type=number, metavar="N")
     takes(command, "--model --false-alarm --threshold")
 
 

@@ -26,9 +26,11 @@ def declare(command: Program) -> None:
 
 
 def run(args: Arguments) -> None:
+    from irosis_bin.io.audio import check_channel
     from irosis_bin.io.folders import audio_files
     from irosis_bin.io.rttm import file_id, format_rttm
 
+    check_channel(args.channel)
     files: dict[str, str] = {}
     for file in audio_files(args.files):
         if (key := file if args.json else file_id(file)) in files:
