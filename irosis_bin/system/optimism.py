@@ -3,7 +3,6 @@
 Training sets background speakers apart from everybody else, so a threshold set on them lets real strangers in.
 """
 
-import logging
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -21,6 +20,9 @@ FOLDS = 5
 MAX_RECORDINGS = 30_000
 MAX_GALLERY = 100
 TAIL = np.linspace(0.85, 0.99, 15)  # The quantiles at which thresholds usually lie.
+# Folds of a few speakers show little of the bias, so it is taken to be at least this * sqrt(dimensions) / speakers.
+# These were chosen by hand, with tests/benchmarks/small_backgrounds.py on i-vectors and with synthetic vectors.
+LEAST_FOR_COSINE, LEAST_FOR_PLDA = 0.3, 1.3
 
 
 class _Fold:
@@ -83,19 +85,19 @@ def measure_optimism(
     vectors, speakers = {key: vectors[key] for key in utt2spk}, shuffled(set(utt2spk.values()))
 
     def best_scores(number: int) -> list[tuple[np.ndarray, np.ndarray]]:
-        fold = _Fold(like, vectors, utt2spk, utt2sess, set(speakers[number::FOLDS]), sizes)
-        return [fold.best_scores(norm, top) for norm in norms]
+        try:
+            fold = _Fold(like, vectors, utt2spk, utt2sess, set(speakers[number::FOLDS]), sizes)
+            return [fold.best_scores(norm, top) for norm in norms]
+        except InputError:  # This fold may hold out everybody who has several recordings.
+            return []
 
-    try:
-        if len(speakers) < 2 * FOLDS:
-            raise InputError(f"it takes {2 * FOLDS} background speakers, not {len(speakers)}")
-        folds = list(ordered_map(best_scores, range(FOLDS)))
-    except InputError as error:
-        logging.getLogger(__name__).warning("thresholds will be too low, as they cannot be cross-validated: %s", error)
-        return {}
-    optimism = {}
+    dimensions = max(map(len, vectors.values()), default=0)
+    least = (LEAST_FOR_COSINE if isinstance(like, Cosine) else LEAST_FOR_PLDA) * dimensions**0.5 / max(1, len(speakers))
+    optimism = dict.fromkeys(norms, least)
+    if len(speakers) < 2 * FOLDS or not (folds := list(filter(None, ordered_map(best_scores, range(FOLDS))))):
+        return optimism
     for norm, *parts in zip(norms, *folds, strict=True):
         impostors, strangers = map(np.concatenate, zip(*parts, strict=True))
         gap = np.mean(np.quantile(strangers, TAIL) - np.quantile(impostors, TAIL))
-        optimism[norm] = max(0.0, float(gap / (impostors.std() or 1)))
+        optimism[norm] = max(least, float(gap / (impostors.std() or 1)))
     return optimism

@@ -10,6 +10,7 @@ from irosis_bin.io.tables import TableWriter, read_table
 from irosis_bin.scoring.decisions import threshold_for
 from irosis_bin.system.backends import load_backend
 from irosis_bin.system.cohort import read_cohort
+from irosis_bin.system.scorer import Scorer
 
 DIM = 60
 
@@ -56,10 +57,27 @@ def test_the_share_of_strangers_named_is_near_the_one_asked_for(tmp_path):
     assert 0.02 < named(tmp_path / "corrected") < 0.1 < named(tmp_path / "plain", "--seen=false")
 
 
-def test_too_few_speakers_to_cross_validate_give_a_warning(tmp_path, capsys):
+def test_too_few_speakers_to_cross_validate_still_get_an_allowance(tmp_path):
+    rng = np.random.default_rng(0)
+    train(rng, 8)
+    galleries = [{f"new{who}": takes for who, takes in enumerate(people(rng, 5, 3))} for _ in range(10)]
+    strangers = {str(who): takes[0] for who, takes in enumerate(people(rng, 500, 1))}
+
+    def named(folder, *options):
+        cohort(folder, *options)
+        scorer, shares = Scorer.open("plda.npz", "as", cohort=folder), []
+        for gallery in galleries:
+            speakers = scorer.enroll(gallery)
+            threshold = scorer.thresholds(speakers, gallery.get)(0.05, None)
+            shares.append(np.mean(scorer.score(speakers, strangers).values.max(axis=0) >= threshold))
+        return np.mean(shares)
+
+    assert 0.02 < named(tmp_path / "corrected") < named(tmp_path / "plain", "--seen=false") / 2
+
+
+def test_a_damaged_allowance_is_refused(tmp_path):
     train(np.random.default_rng(0), 6)
-    assert cohort(tmp_path / "cohort").optimism == 0
-    assert "thresholds will be too low" in capsys.readouterr().err
+    cohort(tmp_path / "cohort")
     (tmp_path / "cohort/optimism").write_text("as much\n")
     with pytest.raises(InputError, match="no number for as"):
         read_cohort(tmp_path / "cohort", "as", 200)
