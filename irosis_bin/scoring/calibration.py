@@ -38,6 +38,7 @@ class Calibration:
 
 def rough_line(scores: np.ndarray, trials: Trials) -> tuple[float, float]:
     """Return the scale and offset that would calibrate the scores if both classes were normal with one variance."""
+    scores = trials.across_sessions(scores)
     targets, nontargets = scores[trials.same & trials.valid].astype(float), scores[~trials.same].astype(float)
     if targets.mean() <= nontargets.mean():
         raise InputError(_UNLIKE)
@@ -47,6 +48,7 @@ def rough_line(scores: np.ndarray, trials: Trials) -> tuple[float, float]:
 
 def fit_line(norm: str, scores: np.ndarray, trials: Trials, scale: float, offset: float) -> Line:
     """Refine a scale and an offset by logistic regression. A few speakers move them a little, and many far."""
+    scores = trials.across_sessions(scores)
     rough, same = scale * scores[trials.valid].astype(float) + offset, trials.same[trials.valid]
     weights = trials.target_speakers * trials.weights / np.where(same, trials.weights[same].sum(), (~same).sum())
     # The prior is a set of made-up trials that are calibrated already: normal, with a variance of twice their mean.

@@ -9,7 +9,7 @@ import pytest
 
 from irosis_bin.api import Gallery, InputError, Model, adapt
 from irosis_bin.scoring.calibration import fit_line, rough_line
-from irosis_bin.scoring.held_out import EmbeddedRecording, Trials
+from irosis_bin.scoring.held_out import ACROSS_SESSIONS, EmbeddedRecording, Trials
 from irosis_bin.system.packing import copy_model
 
 MODELS = Path(__file__).parents[1] / "fixtures/version1/models"
@@ -47,6 +47,15 @@ def test_the_line_of_normal_scores_is_their_log_likelihood_ratio(rng):
     assert np.nanmean(line.nontargets, dtype=float) == pytest.approx(-4.5, rel=0.08)
     with pytest.raises(InputError, match="check the labels"):
         rough_line(-scores, trials)
+
+
+def test_the_line_of_one_session_is_the_one_for_tests_in_another(rng):
+    nothing = np.zeros(1)
+    trials = Trials(EmbeddedRecording(f"p{n // 3}", f"s{n // 3}", nothing, [nothing] * 4) for n in range(300))
+    assert trials.within_session.sum() == 100 * 3 * 2 * 4
+    scores = rng.normal(np.where(trials.same, 10 + 60 / ACROSS_SESSIONS, 10), 20)
+    line = fit_line("none", scores, trials, *rough_line(scores, trials))
+    assert (line.scale, line.offset) == pytest.approx((0.15, -6), rel=0.08)
 
 
 @pytest.mark.parametrize(
