@@ -12,7 +12,9 @@ name_tests "${test_dirs[@]}"
 [ -z "$train" ] || prepare_set "$train" "$data/train" --labelled --permissive
 [ -z "$cohort" ] || prepare_set "$cohort" "$data/cohort" --labelled --permissive
 prepare_set "$enroll" "$data/enroll" --labelled
-for index in "${!tests[@]}"; do prepare_set "${test_dirs[index]}" "$data/test/${tests[index]}"; done
+for index in "${!tests[@]}"; do
+  prepare_set "${test_dirs[index]}" "$data/test/${tests[index]}" --enrolled="$data/enroll/utt2spk"
+done
 
 if $repeated && ! grep -q ' .* ' <"$data/train/spk2utt"; then
   die "$train has one recording for each speaker, so variation within a speaker cannot be estimated;" \

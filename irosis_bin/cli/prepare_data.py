@@ -21,6 +21,11 @@ program.option(
 program.option(
     "--permissive", "accept missing files, and mark OUT so that steps skip the recordings that they cannot read", False
 )
+program.option(
+    "--enrolled",
+    "the enrolment's utt2spk; a tree in which no folder names one of its speakers then has no labels",
+    metavar="FILE",
+)
 quiet_option(program)
 program.argument("source", "Kaldi data directory or folder of audio")
 program.argument("out", "data directory to write")
@@ -32,9 +37,11 @@ def main(args: Arguments) -> None:
     from irosis_bin.io.destinations import refuse_inside
     from irosis_bin.io.folders import is_data_dir, read_speech_dir
     from irosis_bin.io.kaldi_rules import warn_of_kaldi_faults, with_explicit_ends, with_speakers_in_order
+    from irosis_bin.io.lists import read_labels
 
     refuse_inside(args.out, args.source)
-    data = read_speech_dir(args.source, args.labelled, check_audio=not args.permissive)
+    enrolled = set(read_labels(args.enrolled).values()) if args.enrolled else None
+    data = read_speech_dir(args.source, args.labelled, check_audio=not args.permissive, enrolled=enrolled)
     if args.for_kaldi:
         data = with_explicit_ends(data, args.source) if is_data_dir(args.source) else with_speakers_in_order(data)
     write_data_dir(args.out, data)

@@ -24,6 +24,7 @@ COLUMNS = {
 
 @program.main
 def main(args: Arguments) -> None:
+    from irosis_bin.io.scores import read_decisions
     from irosis_bin.runner.outdated import refuse_outdated
 
     for name in args.tests:
@@ -38,7 +39,8 @@ def main(args: Arguments) -> None:
             cells = ("-" if (figure := measured[name].get(key)) is None else f"{figure:.2f}" for key in COLUMNS)
             print(name.ljust(width), *map(str.rjust, cells, map(len, COLUMNS.values())), sep="  ")
         else:
-            print(name.ljust(width), "has no labels, so no metrics", sep="  ")
+            named = [each.speaker is not None for each in read_decisions(paths[name].with_name("decisions"))]
+            print(name.ljust(width), f"has no labels, so no metrics; {sum(named)} of {len(named)} got a name", sep="  ")
     if (notes := Path(args.exp, "notes")).exists():
         print(f"\n{notes.read_text(errors='replace')}")
     print(f"Decisions: {Path(args.exp, 'results', args.tests[0] if len(args.tests) == 1 else '*', 'decisions')}")

@@ -4,7 +4,7 @@ import logging
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from irosis_bin.errors import InputError
@@ -27,10 +27,14 @@ def is_data_dir(source: str | Path) -> bool:
     return Path(source, "wav.scp").exists() or Path(source, "utt2spk").exists()
 
 
-def read_speech_dir(source: str | Path, labelled: bool = False, check_audio: bool = True) -> DataDir:
+def read_speech_dir(
+    source: str | Path, labelled: bool = False, check_audio: bool = True, enrolled: Collection[str] | None = None
+) -> DataDir:
     """Return the lists of a data directory or a folder tree: wav.scp, any segments, and any labels with utt2sess.
 
     With `labelled`, speech without speaker labels is an error. With `check_audio`, so is a missing file.
+    A tree of tests may be sorted by date or place instead of by speaker. So if the `enrolled` speakers' ids are given,
+    its folders are labels only if one of them names such a speaker.
     """
     if not os.path.isdir(source):
         raise InputError(f"{source} is no directory; give a Kaldi data directory or a folder of audio")
@@ -39,7 +43,7 @@ def read_speech_dir(source: str | Path, labelled: bool = False, check_audio: boo
         labels = LABEL_LISTS if (root / "utt2spk").exists() else ()
         data = read_data_dir(root, ["wav.scp", "segments", *labels], check_audio)
     else:
-        data = _read_tree(root.resolve(), labelled, check_audio)
+        data = _read_tree(root.resolve(), labelled, check_audio, enrolled)
     if labelled and not data.speakers:
         raise InputError(f"{source} does not say who speaks; put each speaker's audio in a folder, or add utt2spk")
     return DataDir(data.lists | {"utt2sess": data.sessions()}) if data.speakers else data
@@ -61,7 +65,7 @@ def audio_files(paths: Iterable[str]) -> list[str]:
     return files
 
 
-def _read_tree(root: Path, labelled: bool, check_audio: bool) -> DataDir:
+def _read_tree(root: Path, labelled: bool, check_audio: bool, enrolled: Collection[str] | None) -> DataDir:
     """Make the lists of a folder tree.
 
     An utterance's id is its path below the root. The extension is dropped, unless two files differ in nothing else.
@@ -80,6 +84,9 @@ def _read_tree(root: Path, labelled: bool, check_audio: bool) -> DataDir:
     lists = {"wav.scp": {key: _source(f"{root}/{name}", check_audio) for key, name in names.items()}}
     loose = [name for name in audio if "/" not in name]
     if len(loose) == len(audio):
+        return DataDir(lists)
+    if enrolled is not None and not any(key.partition("/")[0] in enrolled for key in names if "/" in key):
+        log.warning("no folder in %s has an enrolled speaker's name, so its recordings count as unlabelled", root)
         return DataDir(lists)
     if loose:
         raise InputError(f"{root / loose[0]} lies beside the speakers' folders; move it into one, or away")

@@ -105,6 +105,22 @@ def test_refused_trees(files, out, message, capsys):
     assert message in capsys.readouterr().err and not Path(out).exists()
 
 
+@pytest.mark.parametrize(
+    ("files", "speakers"),
+    [
+        (["2024-03-01/x.wav", "2024-03-02/y.wav"], None),
+        (["inbox/x.wav", "unknown/y.wav", "Ann Lee.wav"], None),
+        (["Ann Lee/x.wav", "Zed/y.wav"], ["Ann%20Lee", "Zed"]),
+    ],
+)
+def test_a_tree_of_tests_has_labels_only_if_a_folder_names_somebody_enrolled(files, speakers):
+    record("people/Ann Lee/a.wav", *(f"tree/{name}" for name in files))
+    assert prepare_data.main(["people", "enroll"]) == 0
+    assert prepare_data.main(["--enrolled=enroll/utt2spk", "tree", "out"]) == 0
+    assert len(read_map("out/wav.scp")) == len(files)
+    assert (list(read_labels("out/utt2spk").values()) if Path("out/utt2spk").exists() else None) == speakers
+
+
 def test_kaldi_directory_keeps_ids_and_gains_sessions_and_absolute_paths():
     record("here.wav", "in/beside.wav", samples=20001)
     segments = "1_4 r 0 1;13_1 r 1 2;1_2\tr 2 -1;1_5 q 0 1"
