@@ -1,4 +1,4 @@
-"""The largest sizes that options and model files may ask for. docs/limits.md lists every limit."""
+"""The largest sizes that options and model files may ask for. docs/limits.md lists the main limits."""
 
 SAMPLE_RATES = NARROW_BAND, WIDE_BAND = 8000, 16000  # A model works at one of these; any audio is resampled to it.
 FRAME_LENGTHS = 10, 100  # The shortest and the longest frame, in milliseconds.

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Train the speech detector, EXP/detector/final.npz, on scenes that mix speech with music and other sounds.
-# The defaults made the package's own detector; docs/speech-detector.md lists its material.
+# The defaults made the package's own detector; irosis_bin/ready_detector/README.md lists its material.
 # Usage: run.sh --speech DIR --sounds DIR --exp DIR [options]
 here=$(cd "$(dirname -- "$0")" && pwd)
 . "$here/path.sh"

@@ -5,7 +5,7 @@ import numpy as np
 from irosis_bin.features.analysis import Analysis
 from irosis_bin.features.postprocess import Step, shifted_difference
 
-REACH = 3  # The difference is taken this many frames ahead and behind; docs/features.md gives the source.
+REACH = 3  # The difference is taken this many frames ahead and behind; the public features_MFCC_DSCC.m agrees.
 
 
 def delta_spectra(analysis: Analysis, dim: int) -> np.ndarray:

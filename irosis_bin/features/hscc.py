@@ -1,4 +1,7 @@
-"""Harmonic structure cepstral coefficients (HSCC): how well a comb at each candidate pitch fits the spectrum."""
+"""Harmonic structure cepstral coefficients (HSCC): how well a comb at each candidate pitch fits the spectrum.
+
+We had no source for the constants.
+"""
 
 from functools import cache
 

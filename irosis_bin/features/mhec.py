@@ -1,4 +1,7 @@
-"""Mean Hilbert envelope coefficients (MHEC): cepstra of the envelopes of a gammatone filterbank."""
+"""Mean Hilbert envelope coefficients (MHEC): cepstra of the envelopes of a gammatone filterbank.
+
+The envelopes agree with Sadjadi and Hansen's abstract (2015). The channels and the smoothing are unconfirmed.
+"""
 
 import numpy as np
 

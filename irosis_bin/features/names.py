@@ -13,7 +13,7 @@ from irosis_bin.features.postprocess import Step
 from irosis_bin.features.tapers import TAPERS
 from irosis_bin.features.waveform import PRE_EMPHASIS
 
-MAX_CHARACTERS, MAX_STREAMS, MAX_STEPS, MAX_DIM = 1000, 8, 8, 1000  # Limits on one name; see docs/limits.md.
+MAX_CHARACTERS, MAX_STREAMS, MAX_STEPS, MAX_DIM = 1000, 8, 8, 1000  # Limits on one name.
 # CUMANI60 is the front end of Cumani et al. (2012). The other names are those of Jin and Wang (2012).
 ALIASES = {
     "PPMD": "PRE_PEAK8_MFCC20_GAUSS300+PRE_PEAK8_DSCC20_GAUSS300_CMN",

@@ -8,7 +8,8 @@ from irosis_bin.features import spectra
 from irosis_bin.features.analysis import Analysis
 from irosis_bin.features.waveform import levinson
 
-ORDER_AND_WARP = {8000: (30, 0.31), 16000: (60, 0.42)}  # By sample rate; docs/features.md says what is confirmed.
+# By sample rate. The formula and order 60 agree with McDonough and Wölfel's MVDRFeature; the rest is unconfirmed.
+ORDER_AND_WARP = {8000: (30, 0.31), 16000: (60, 0.42)}
 POINTS = 128  # The number of frequencies at which the envelope is sampled.
 
 

@@ -27,7 +27,7 @@ BETWEEN_PRIOR = 1.5  # The between-speaker covariance's prior is worth this many
 
 @dataclass(frozen=True)
 class PldaSettings:
-    """How PLDA is trained; docs/vector-backends.md explains each setting.
+    """How PLDA is trained; irosis-train-plda --help explains each setting.
 
     An `lda_dim` or `rank` of 0 means no reduction. A shrinkage of None is chosen from the amount of data.
     """

@@ -100,7 +100,7 @@ class Comparison:
 
 
 def compare(list_path: str, metrics: Sequence[str], check: Callable[[Path], None]) -> Comparison:
-    """Return the table of the result folders in a tab-separated list; docs/metrics.md gives its format.
+    """Return the table of the result folders in a tab-separated list; irosis-compare-results gives its format.
 
     `check` is called with each folder, and may refuse it.
     """
