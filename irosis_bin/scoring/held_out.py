@@ -98,7 +98,7 @@ class Trials:
         models, tests = np.array(labels), np.array([(x.speaker, x.session) for x in recordings for _ in x.tests])
         self.model_speakers, self.speakers, self.whole = models[:, 0].tolist(), tests[:, 0], len(sessions)
         self.same = models[:, :1] == self.speakers
-        self.valid = models[:, 1:] != tests[:, 1]
+        self.valid = ~self.same | (models[:, 1:] != tests[:, 1])  # Two speakers may use one name for a session.
         enrolled_in, tested_in = (np.array([real_sessions[tuple(x)] for x in side]) for side in (models, tests))
         self.within_session = self.same & self.valid & (enrolled_in[:, None] == tested_in)
         self.target_speakers = len(set(self.speakers[(self.same & self.valid).any(axis=0)]))
