@@ -13,6 +13,6 @@ if has_labels "$trials"; then truth=$trials by_speaker=false; fi
 read -r -a names <<<"$norms"
 name_model "$model"
 begin_step "$out" --input "${model_files[@]}" "$truth" "$speakers/"{speakers.ark,z_scores.npz,overlap} \
-  "$raw/"{scores.npz,t_scores.npz,skipped} --output "${names[@]}"
+  "$raw/"{scores.npz,t_scores.npz,pseudo_scores.npz,skipped} --output "${names[@]}"
 run_job evaluate irosis-evaluate-norms --norms="$(IFS=, && echo "${names[*]}")" --utt2spk="$by_speaker" \
   ${false_alarm:+--false-alarm="$false_alarm"} -- "$model" "$speakers" "$raw" "$truth" "$out"

@@ -24,6 +24,7 @@ call() {
   return "$status"
 }
 
+# become_script SCRIPT ARGUMENT...: replaces this process by the script, passing on --nj and --cmd. It is for `call`.
 become_script() {
   trap - INT
   exec "$BASH" "$1" --nj "$nj" --cmd "$cmd" "${@:2}"

@@ -56,7 +56,7 @@ each_cell() {
   done
 }
 
-# score_cell CELL_DIR WORK TRAIN ENROLL TEST_DIR...
+# score_cell CELL_DIR WORK TRAIN ENROLL TEST_DIR...: runs the cell up to its raw scores.
 score_cell() {
   printf '== %s, %s\n' "$feature" "$spec" >&2
   system_options "$spec"
@@ -64,7 +64,7 @@ score_cell() {
     --stop-stage 7 -- "${@:5}"
 }
 
-# measure_cell CELL_DIR WORK TEST_NAME...
+# measure_cell CELL_DIR WORK TEST_NAME...: measures the cell under each of $norms, and adds its rows to the table.
 measure_cell() {
   local name
   for name in "${@:3}"; do

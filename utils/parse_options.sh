@@ -34,6 +34,7 @@ pattern() { eval "_check_$1=(_check_pattern \"\$2\" \"\$3\")"; }
 # path NAME: it names a file or folder that the step gives to begin_step, so the name itself is not in the stamp.
 path() { path_options+="$1 "; }
 
+# Each check is kept as an array _check_NAME, a function and its arguments. parse_options calls it with $_name set.
 _check_pattern() {
   [[ ${!_name} =~ $1 ]] || usage_error "--${_name//_/-} must be $2, not '${!_name}'"
 }

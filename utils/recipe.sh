@@ -18,6 +18,7 @@ SHARE=('^0?\.0*[1-9][0-9]*$|^[1-9][eE]-[1-9]$' "between 0 and 1 (5% is 0.05)")
 # take_options NAME...: gives the recipe these options of egs/custom/run.sh. Call it before setting any default.
 take_options() {
   local own=$option_names
+  # The first call declares them all, and this then hides those that were not named.
   [ -n "${_help_train-}" ] || . "$IROSIS_ROOT/egs/custom/conf/options.sh"
   option_names="$own$* "
 }
@@ -49,7 +50,7 @@ continue_with() {
   run_with_options "$1" --stage "$stage" --stop-stage "$stop_stage" "${@:2}"
 }
 
-# keep_outside FOLDER INPUT_DIR...
+# keep_outside FOLDER INPUT_DIR...: fails if FOLDER, which need not exist yet, would lie inside one of the inputs.
 keep_outside() {
   local folder=$1 source
   shift
@@ -87,7 +88,7 @@ open_experiment() {
   mkdir -p -- "$1" || die "cannot make the experiment folder $1"
   folder=$(CDPATH='' cd -P -- "$1" && pwd)
   export IROSIS_STAGE_TIMES=$folder/stage_times
-  case ${IROSIS_LOCKED-} in *$'\n'"$folder"$'\n'*) return ;; esac
+  case ${IROSIS_LOCKED-} in *$'\n'"$folder"$'\n'*) return ;; esac # A recipe that called this one holds the lock.
   [ -w "$folder" ] || die "cannot write to the experiment folder $1"
   eval "exec $descriptor>>\"\$folder/.lock\""
   call irosis-lock --descriptor="$descriptor" --owner=$$ -- "$folder/.lock" || exit 1
@@ -132,7 +133,8 @@ of_set() {
   printf '%s\n' "${1%\{SET\}*}$2${1##*\{SET\}}"
 }
 
-# score_with MODEL DATA TABLE SKIPPED [STAGES]: notes what the report shows, and runs egs/custom/score.sh.
+# score_with MODEL DATA TABLE SKIPPED [STAGES]: runs egs/custom/score.sh, which explains the arguments. It first writes
+# $exp/skipped and $exp/settings for the report, and afterwards moves aside any other results that are now out of date.
 score_with() {
   local name stages=${5:-6 7 8 9} script=$here/score.sh
   [ -f "$script" ] || script=$IROSIS_ROOT/egs/custom/score.sh

@@ -12,7 +12,7 @@ begin_step() {
   for _word in "${@:2}"; do
     case $_word in --input | --audio | --option | --output) _kind=$_word ;; ?*) _words+=("$_kind=$_word") ;; esac
   done
-  for _word in $option_names; do
+  for _word in $option_names; do # The stamp has every option that can change the result; of a path, only whether it is given.
     _again+=("--$_word=${!_word}")
     if is_among "$_word" "$path_options"; then _kind=${!_word:+given}; else _kind=${!_word}; fi
     is_among "$_word" "nj cmd em_jobs" || _words+=("--option=${_word//_/-}=$_kind")
@@ -23,6 +23,7 @@ begin_step() {
 
 # run_jobs NAME [options of irosis-run-jobs] -- COMMAND...: runs COMMAND through $cmd; {JOB} stands for the job's number.
 # To save starting Python again, the waiting irosis-stamp does it, in our directory and environment.
+# runner/steps.py describes the request. A subshell may run beside others, so it starts its own Python instead.
 run_jobs() {
   local _name _status
   set -- --step="${_step:?call begin_step first}" --folder="$_folder" --cmd="$cmd" --nj="$nj" --name="$1" "${@:2}"
@@ -69,6 +70,7 @@ has_labels() {
 # name_model MODEL [COHORT]: sets the array `model_files` to the parts that score, of a model folder or of a back end's
 # file and a cohort's folder. The manifest is left out, so that another --norm does not repeat the scoring.
 name_model() {
+  [ $# -le 2 ] || usage_error "too many arguments"
   model_files=("$@")
   [ ! -f "$1/manifest.json" ] || model_files=("$1/"{backend.npz,cohort,calibrator.npz})
 }

@@ -18,7 +18,7 @@ if [[ $network == *.onnx || ! -f $network ]]; then # A network's model holds it 
   extractor=$(irosis-describe-model --fields=folder -- "$network")/network.onnx
 fi
 system=network
-open_run ${arguments[@]+"${arguments[@]}"} # sets `tests` to the test directories' names, and `work` to $exp if it is empty
+open_run # Sets `tests` to the test directories' names.
 
 data=$work/data dir=$work/network_vectors
 embeddings=$dir/train/embeddings.scp

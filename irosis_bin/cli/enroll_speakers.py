@@ -20,6 +20,7 @@ program.option("--skipped-speakers", "list speakers with no usable recording her
 program.option("--pseudo-impostors", "the recordings' table from irosis-extract-pseudo-impostors", metavar="RSPECIFIER")
 program.option("--pseudo-models", "write a model of each speaker's pseudo-impostors here", metavar="WSPECIFIER")
 program.option("--pseudo-z-scores", "write those models' scores on the impostor recordings here", metavar="FILE")
+program.option("--pseudo-means", "write each speaker's mean score on their own pseudo-impostors here", metavar="FILE")
 program.option("--cohort", "the cohort's folder, if BACKEND is not a model folder", type=Path, metavar="DIR")
 program.argument("backend", "any back end, or a model folder")
 program.argument("recordings", "table of what the back end works on: features, statistics or vectors")
@@ -38,7 +39,9 @@ def main(args: Arguments) -> None:
     from irosis_bin.scoring.scores import Scores
     from irosis_bin.system.backends import open_pseudo_impostors, open_recordings
     from irosis_bin.system.cohort import background_names
+    from irosis_bin.system.enrolled_folder import write_pseudo_means
     from irosis_bin.system.scorer import Scorer
+    from irosis_bin.system.speakers import Speakers
 
     scorer, utt2spk = Scorer.open(args.backend, cohort=args.cohort), read_labels(args.utt2spk)
     recordings = open_recordings(args.recordings, scorer.backend)
@@ -49,19 +52,23 @@ def main(args: Arguments) -> None:
             raise InputError(f"{fault}; give them other recordings")
         log.warning("%s; their trials score 0", fault)
     own = recordings.by_speaker(utt2spk)
-    in_background, in_cohort = (
-        background_names(list(own), x) for x in (args.overlap, args.cohort_overlap or args.overlap)
-    )
+    in_background = background_names(list(own), args.overlap)
+    in_cohort = background_names(list(own), args.cohort_overlap or args.overlap)
     pseudo = args.pseudo_impostors and open_pseudo_impostors(args.pseudo_impostors, scorer.backend, utt2spk)
     speakers = scorer.enroll(own, in_background, in_cohort, pseudo)
     if args.skipped_speakers:
         write_map(args.skipped_speakers, dict.fromkeys(lost, "no usable enrolment audio"))
-    outputs = (speakers.pseudo, args.pseudo_models, args.pseudo_z_scores), (speakers, args.output, args.z_scores)
-    for enrolled, table, z_scores in (output for output in outputs if output[0]):
-        assert enrolled
+
+    def write(enrolled: Speakers, table: str, z_scores: str | None) -> None:
         if z_scores and (impostors := scorer.normaliser.impostor_ids):
             write_scores(z_scores, Scores(enrolled.names, impostors, enrolled.z_scores))
         with TableWriter(table, scorer.backend.label) as writer:
             for name, model in zip(enrolled.names, enrolled.models, strict=True):
                 writer.write(name, model)
+
+    if speakers.pseudo:
+        write(speakers.pseudo, args.pseudo_models, args.pseudo_z_scores)
+    if args.pseudo_means:
+        write_pseudo_means(args.pseudo_means, scorer, speakers)
+    write(speakers, args.output, args.z_scores)
     log.info("enrolled %d speakers", len(own))

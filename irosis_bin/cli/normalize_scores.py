@@ -22,7 +22,8 @@ program.argument("output", "score file to write")
 def main(args: Arguments) -> None:
     from irosis_bin.io.scores import read_scores, write_scores
     from irosis_bin.scoring.pairs import zero_utterances
-    from irosis_bin.system.results import read_speakers, read_t_scores
+    from irosis_bin.system.enrolled_folder import read_speakers
+    from irosis_bin.system.results import read_t_scores
     from irosis_bin.system.scorer import Scorer
 
     scorer, raw = Scorer.open(args.cohort, args.norm, args.top), read_scores(args.input)

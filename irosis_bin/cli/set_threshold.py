@@ -19,7 +19,7 @@ program.argument("output", "file to write the number to")
 def main(args: Arguments) -> None:
     from irosis_bin.io.atomic import write_text
     from irosis_bin.io.scores import read_scores
-    from irosis_bin.system.results import read_speakers
+    from irosis_bin.system.enrolled_folder import read_speakers
     from irosis_bin.system.scorer import Scorer
 
     scorer = Scorer.open(args.cohort, args.norm, args.top)

@@ -13,10 +13,11 @@ import pytest
 import soundfile
 
 from irosis_bin.api import Gallery
-from irosis_bin.cli import make_report, synthesize_voices
+from irosis_bin.cli import make_report, make_results, synthesize_voices
 from irosis_bin.io.ids import display_name
 from irosis_bin.io.tables import read_table
 from irosis_bin.system.manifest import read_manifest
+from irosis_bin.system.scorer import Scorer
 
 RECIPE = Path(__file__).parents[2] / "egs/custom/run.sh"
 AWKWARD = "a b$x;'q\"|<b>é,*"
@@ -93,6 +94,19 @@ def test_a_run_gives_every_result_and_a_rerun_does_nothing(voices, base):
     assert all(line.startswith("Stage") or line.endswith("up to date") for line in messages.splitlines())
     assert reported == (base / "report.html").stat().st_mtime_ns
     assert results == files(base / "results") | files(base / "model")
+
+
+@pytest.mark.parametrize("norm", ["as", "t"])
+def test_the_pseudo_impostors_are_scored_again_only_under_another_norm(base, tmp_path, monkeypatch, norm):
+    def decisions(speakers):
+        assert make_results.main([f"--norm={norm}", base / "model", speakers, base / "raw/test", tmp_path / "out"]) == 0
+        return [(tmp_path / "out" / name).read_text() for name in ("threshold", "decisions")]
+
+    bare = shutil.copytree(base / "speakers", tmp_path / "bare", ignore=shutil.ignore_patterns("pseudo_means.npz"))
+    expected, calls, score = decisions(bare), [], Scorer.pseudo_scores
+    monkeypatch.setattr(Scorer, "pseudo_scores", lambda *words: calls.append(words) or score(*words))
+    assert decisions(base / "speakers") == expected
+    assert len(calls) == (norm != "as")
 
 
 @pytest.mark.parametrize("system", ["svm", "isv", "ivector", "pairwise"])
