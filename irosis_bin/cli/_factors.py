@@ -1,4 +1,4 @@
-"""What the trainers of V, U, D and the i-vector matrix shard."""
+"""What the trainers of V, U, D and the i-vector matrix share."""
 
 import itertools
 import logging
@@ -100,6 +100,7 @@ class FactorTrainer:
 
         cached: dict[int, Items] = {}
         sizes = [len(block) if matrix == "eigenvoices" else sum(map(len, block.values())) for block in self.blocks]
+        # The number of blocks that are cached, counted from the first.
         room = sum(
             fixed and count * self.ubm.model.means.nbytes <= CACHE_BYTES for count in itertools.accumulate(sizes)
         )

@@ -1,4 +1,4 @@
-"""What the two UBM trainers shard."""
+"""What the two UBM trainers share."""
 
 from collections.abc import Callable
 from functools import cache

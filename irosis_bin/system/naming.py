@@ -81,10 +81,14 @@ def speakers_of(
         groups.setdefault((verdict and verdict.name) or next(labels), []).append(place)
     speakers = {}
     for label, places in groups.items():
-        best = max(places, key=lambda place: verdict.score if (verdict := verdicts[place]) else 0)
-        judged = (verdict.name, verdict.score, verdict.threshold) if (verdict := verdicts[best]) else (None, None, None)
+        judged = {place: verdict for place in places if (verdict := verdicts[place])}
+        best = max(judged, key=lambda place: judged[place].score, default=places[0])
         spans = np.concatenate([voices[place] for place in places])
-        speakers[best] = Speaker(label, *judged, round(int(np.diff(spans).sum()) / rate, 3), in_seconds(spans, rate))
+        seconds, turns = round(int(np.diff(spans).sum()) / rate, 3), in_seconds(spans, rate)
+        if found := judged.get(best):
+            speakers[best] = Speaker(label, found.name, found.score, found.threshold, seconds, turns)
+        else:
+            speakers[best] = Speaker(label, None, None, None, seconds, turns)
     return speakers
 
 
