@@ -4,7 +4,7 @@ import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
 from irosis_bin.pretrained.network import Network
-from irosis_bin.pretrained.speed import synthetic_inputs
+from irosis_bin.pretrained.probes import synthetic_voices
 
 DIM, SEGMENT = 24, 20
 METADATA = {"framework": "3d-speaker", "sample_rate": "16000", "feature_normalize_type": "global-mean"}
@@ -61,5 +61,5 @@ def tiny_network(centre=0.0):
 def centred_network():
     """The same, with embeddings spread around the origin as a trained network's are."""
     network = Network(tiny_network().SerializeToString())
-    (embeddings,) = network.session.run(None, {"x": synthetic_inputs(network.features)})
+    (embeddings,) = network.session.run(None, {"x": synthetic_voices(network.features, 25, 400)})
     return tiny_network(embeddings.mean(axis=0))

@@ -2,10 +2,13 @@
 
 Pretrained networks know wideband speech. On narrowband speech they lose much, and there a model that was trained on it,
 the companion, adds evidence. Each band also has its own whitening, so a telephone background does wideband no harm.
+
+Cosines have a different scale in every network. They are moved and stretched until strangers have the mean and the
+deviation that the companion gives them, which makes them rough log-likelihood ratios, fit to average with its own.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,21 +16,20 @@ import numpy as np
 from irosis_bin.ensemble.scorer import EnsembleScorer
 from irosis_bin.models.backend import Shape
 from irosis_bin.models.projection import checked_rows, unit_length
+from irosis_bin.scoring.held_out import MIN_HELD_OUT
+from irosis_bin.scoring.moments import Moments
 
 Companion = EnsembleScorer  # The back ends that a ready model has had, as a union. Each gives likelihood ratios.
 Speakers = Mapping[str, Sequence[np.ndarray]]
 CONDITIONS = ("original", "handset", "room")
 WIDE, NARROW = BANDS = 0, 1
 
-# Training with an angular margin puts most networks' cosines on one scale. These turn it into rough log-likelihood
-# ratios. A ratio of zero lies higher on narrowband speech, where voices sound more alike until it is whitened.
-NATS_PER_COSINE, MIDPOINTS = 30, (0.38, 0.5)
-WHITENED_MIDPOINT = 0.33
-# These were chosen on speakers held out from the background.
-COMPANION_WEIGHT = 0.42
-SHARPNESS = 15  # How strongly a test prefers the enrolment's condition that it is nearest to.
-TOTAL_WEIGHT, WITHIN_WEIGHT = 0.3, 0.4  # Of the two covariances, against the identity that the network was trained for.
-PRIOR_SPEAKERS = 30  # With this many background speakers, their total covariance has half of its weight.
+MAKERS_SCALE = 32.0  # 3D-Speaker and WeSpeaker train with this slope. It serves for a file that stores none.
+# Equal weights need no fit. One on the user's background would favour a companion that was trained on the same people.
+COMPANION_WEIGHT = 0.5
+COVARIANCE_WEIGHT = 0.5  # The two covariances together count as much as the identity that the network was trained for.
+PRIOR_SPEAKERS = 30  # With this many background speakers, the covariances have half of their weight.
+MEASURED_VECTORS = 1000  # This bounds the memory that measuring strangers takes.
 
 
 class Heard(NamedTuple):
@@ -67,18 +69,24 @@ class NetworkScorer:
 
     whitenings  (bands, dim, dim) applied to both sides of a trial, by the test's band
     midpoints   (bands,) the cosine whose ratio is zero
+    slopes      for each band, the nats that a unit of cosine is worth
     """
 
     whitenings: np.ndarray
     midpoints: np.ndarray
     companion: Companion
+    slopes: tuple[float, float] = field(default=(MAKERS_SCALE, MAKERS_SCALE), metadata={"optional": True})
 
     def is_valid(self) -> bool:
-        return self.whitenings.shape == (len(BANDS), self.dim, self.dim) and self.midpoints.shape == (len(BANDS),)
+        fits = self.whitenings.shape == (len(BANDS), self.dim, self.dim) and self.midpoints.shape == (len(BANDS),)
+        return fits and min(self.slopes) > 0
 
     @classmethod
-    def untrained(cls, dim: int, companion: Companion) -> "NetworkScorer":
-        return cls(np.tile(np.eye(dim, dtype=np.float32), (len(BANDS), 1, 1)), np.array(MIDPOINTS), companion)
+    def untrained(cls, dim: int, strangers: Sequence[Moments], companion: Companion) -> "NetworkScorer":
+        """Return the back end of a network whose plain cosines between strangers have these moments in each band."""
+        identities = np.tile(np.eye(dim, dtype=np.float32), (len(BANDS), 1, 1))
+        midpoints, slopes = zip(*(_line(each, companion) for each in strangers), strict=True)
+        return cls(identities, np.array(midpoints), companion, slopes)
 
     @property
     def dim(self) -> int:
@@ -113,8 +121,8 @@ class NetworkScorer:
         for band, whitening in enumerate(self.whitenings):
             if columns := [column for column, test in enumerate(tests) if test.band == band]:
                 vectors = np.stack([tests[column].vectors[0] for column in columns])
-                cosines = _matched_cosines(means @ whitening, vectors @ whitening)
-                scores[:, columns] = NATS_PER_COSINE * (cosines - self.midpoints[band])
+                cosines = _matched_cosines(means @ whitening, vectors @ whitening, self.slopes[band])
+                scores[:, columns] = self.slopes[band] * (cosines - self.midpoints[band])
         if columns := [column for column, test in enumerate(tests) if test.accompanied]:
             second = self.companion.score(models[:, end + 1 :], [self._companion_array(tests[x]) for x in columns])
             scores[:, columns] += COMPANION_WEIGHT * models[:, [end]] * (second - scores[:, columns])
@@ -125,44 +133,59 @@ class NetworkScorer:
         return np.stack([Heard.unpack(each, self.dim).vectors[0] for each in recordings])
 
     def adapted(self, recordings: Sequence[np.ndarray], speakers: np.ndarray) -> "NetworkScorer":
-        """Whiten each band further, by the recordings that lie in it."""
+        """Whiten each band further, by the recordings that lie in it, and measure its strangers among them."""
         tests = [Heard.unpack(each, self.dim) for each in recordings]
         vectors, bands = np.stack([each.vectors[0] for each in tests]), np.array([each.band for each in tests])
-        whitenings, midpoints = self.whitenings.copy(), self.midpoints.copy()
-        for band in np.unique(bands):
-            labels = speakers[bands == band]
-            weight = len(set(labels)) / (len(set(labels)) + PRIOR_SPEAKERS)
-            whitenings[band] @= _whitening(unit_length(vectors[bands == band] @ whitenings[band]), labels, weight)
-            midpoints[band] += weight * (WHITENED_MIDPOINT - midpoints[band])
-        return replace(self, whitenings=whitenings, midpoints=midpoints)
+        whitenings, midpoints, slopes = self.whitenings.copy(), self.midpoints.copy(), list(self.slopes)
+        for band in BANDS:
+            own, labels = vectors[bands == band], speakers[bands == band]
+            if len(set(labels)) >= MIN_HELD_OUT:
+                whitenings[band] @= _whitening(unit_length(own @ whitenings[band]), labels)
+                strangers = _between_speakers(unit_length(own @ whitenings[band]), labels)
+                midpoints[band], slopes[band] = _line(strangers, self.companion)
+        return replace(self, whitenings=whitenings, midpoints=midpoints, slopes=(slopes[WIDE], slopes[NARROW]))
 
     def _companion_array(self, heard: Heard) -> np.ndarray:
         return heard.companion if len(self.companion.input_shape) == 2 else heard.companion[0]
 
 
-def _matched_cosines(means: np.ndarray, tests: np.ndarray) -> np.ndarray:
+def _line(strangers: Moments, companion: Companion) -> tuple[float, float]:
+    """Return the midpoint and the slope that give strangers' cosines the moments of the companion's strangers."""
+    wanted = Moments.of(companion.nontargets)
+    slope = wanted.deviation / strangers.deviation
+    return strangers.mean - wanted.mean / slope, slope
+
+
+def _between_speakers(units: np.ndarray, speakers: np.ndarray) -> Moments:
+    """Return the moments of the cosines between different speakers, from a sample of their unit vectors."""
+    sample = np.random.default_rng(0).permutation(len(units))[:MEASURED_VECTORS]
+    return Moments.of((units[sample] @ units[sample].T)[speakers[sample, None] != speakers[sample]])
+
+
+def _matched_cosines(means: np.ndarray, tests: np.ndarray, slope: float) -> np.ndarray:
     """Return the cosine of each test (n, dim) with each speaker's blend of their means (speakers, conditions, dim).
 
-    The blend leans towards the conditions that this test is nearest to.
+    Each condition weighs as much as its likelihood ratio for this test, which is exp(slope * cosine) up to a factor.
     """
     units = unit_length(means.reshape(-1, means.shape[-1])).reshape(means.shape)
     cosines = np.tensordot(units, unit_length(tests).T, 1)
-    weights = np.exp(SHARPNESS * cosines)
+    weights = np.exp(slope * (cosines - cosines.max(axis=1, keepdims=True)))
     squared_lengths = (weights * (units @ units.mT @ weights)).sum(axis=1)
     return (weights * cosines).sum(axis=1) / np.sqrt(np.maximum(squared_lengths, 1e-30))
 
 
-def _whitening(vectors: np.ndarray, speakers: np.ndarray, weight: float) -> np.ndarray:
+def _whitening(vectors: np.ndarray, speakers: np.ndarray) -> np.ndarray:
     """Return the matrix that damps the directions which all speakers share, and those in which each one varies.
 
     The total covariance is taken about the origin, so what the whole background has in common is its first direction.
     """
-    dim = vectors.shape[1]
+    dim, count = vectors.shape[1], len(set(speakers))
+    weight = COVARIANCE_WEIGHT * count / (count + PRIOR_SPEAKERS)
     total, within = np.zeros((2, dim, dim))
     for speaker in np.unique(speakers):
         own = vectors[speakers == speaker]
         total += own.T @ own / len(own)
         within += (own - own.mean(axis=0)).T @ (own - own.mean(axis=0))
-    scaled = TOTAL_WEIGHT * total / np.trace(total) + WITHIN_WEIGHT * within / max(np.trace(within), 1e-9)
+    scaled = total / np.trace(total) + within / max(np.trace(within), 1e-9)
     variances, directions = np.linalg.eigh(np.eye(dim) + weight * dim * scaled)
     return (directions * variances**-0.5 @ directions.T).astype(np.float32)

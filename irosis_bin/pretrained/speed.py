@@ -3,14 +3,11 @@
 import logging
 
 import numpy as np
-import soxr
 
 from irosis_bin.errors import InputError
-from irosis_bin.features import voices
-from irosis_bin.features.augment import CONDITIONS, PEAK, Augmenter
-from irosis_bin.pretrained.features import MakersFeatures
 from irosis_bin.pretrained.graph import Graph
 from irosis_bin.pretrained.network import Network
+from irosis_bin.pretrained.probes import synthetic_voices
 from irosis_bin.pretrained.quantise import quantised
 
 log = logging.getLogger(__name__)
@@ -22,7 +19,7 @@ MOST_NOISE = 0.1  # The power of the rounding in embeddings, over their variance
 def fastest_form(contents: bytes) -> bytes:
     """Return the network's file in integer form if that gives the same embeddings, and otherwise as it is."""
     graph, exact = Graph(contents), Network(contents)
-    samples = synthetic_inputs(exact.features)
+    samples = synthetic_voices(exact.features, FITTED + CHECKED, FRAMES)
     try:
         rewritten = quantised(graph, samples[:FITTED])
         rounded, expected = Network(rewritten)(samples[FITTED:]), exact(samples[FITTED:])
@@ -33,16 +30,3 @@ def fastest_form(contents: bytes) -> bytes:
         return rewritten
     log.info("the network keeps to floating point, since integers would change its embeddings")
     return contents
-
-
-def synthetic_inputs(features: MakersFeatures) -> np.ndarray:
-    """Return the features (n, FRAMES, bands) of synthetic voices in every condition."""
-    rng, rate, inputs = np.random.default_rng(0), features.options.rate, []
-    for index in range(FITTED + CHECKED):
-        speech = voices.speak(voices.draw_session(voices.draw_voice(rng), rng), FRAMES / 100 + 0.1, rng)
-        samples = soxr.resample((PEAK * speech).astype(np.float32), voices.RATE, rate)
-        log_mel = features.log_mel(
-            Augmenter(rate)(samples, CONDITIONS[index % len(CONDITIONS)], rng), np.arange(FRAMES)
-        )
-        inputs.append(log_mel - log_mel.mean(axis=0))
-    return np.stack(inputs)

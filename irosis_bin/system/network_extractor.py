@@ -11,7 +11,7 @@ import soxr
 from irosis_bin.ensemble.examples import random_piece, seeded
 from irosis_bin.errors import InputError, UnusableAudio
 from irosis_bin.features.augment import Augmenter
-from irosis_bin.features.vad import detect_speech
+from irosis_bin.features.vad import Activity, detect_speech
 from irosis_bin.limits import NARROW_BAND
 from irosis_bin.models.backend import Shape
 from irosis_bin.models.projection import unit_length
@@ -24,8 +24,8 @@ from irosis_bin.system.extractors import Extractor, load_extractor
 LONGEST_PIECE = 2000  # Frames. Longer speech is embedded in equal pieces, so that memory does not grow with it.
 COMPANION_SECONDS = 8  # Of a test, at most. The network alone errs little on long ones.
 COPIED_SECONDS = 600  # Of an enrolment, at most, for the copies and the companion. It bounds memory.
+VAD_MARGIN = 12  # A piece is centred on a frame this near to loud speech.
 # These were chosen on speakers held out from the background.
-VAD_MARGIN = 12
 COPY_SECONDS, FEWEST_COPIES, MOST_COPIES = 4, 2, 8  # In each condition, an enrolment has a copy for every two seconds.
 ORIGINAL_WEIGHT = 0.3  # Of the recording itself in each condition's mean, where the copies together weigh 1.
 
@@ -41,7 +41,7 @@ def naming(network: Path) -> Iterator[None]:
 
 
 class NetworkExtractor(Extractor):
-    """Gives the unit embedding of a recording's speech frames."""
+    """Gives the unit embedding of a recording's speech."""
 
     def __init__(self, network: Path) -> None:
         graph = network.read_bytes()
@@ -56,9 +56,14 @@ class NetworkExtractor(Extractor):
         return self.embedding(samples)
 
     def embedding(self, samples: np.ndarray) -> np.ndarray:
-        """Return the network's unit embedding of the speech frames, or raise UnusableAudio."""
-        speech = np.flatnonzero(detect_speech(samples, self.sample_rate, VAD_MARGIN, check_noise=False))
-        pieces = np.array_split(speech, -(-len(speech) // LONGEST_PIECE))
+        """Return the network's unit embedding of all frames but digital silence, or raise UnusableAudio.
+
+        Networks are trained on speech with its pauses, and err more on short utterances without them.
+        """
+        activity = Activity(samples, self.sample_rate)
+        activity.speech(0, check_noise=False)  # It refuses what is too short or holds no speech.
+        audible = np.flatnonzero(activity.power)
+        pieces = np.array_split(audible, -(-len(audible) // LONGEST_PIECE))
         total = sum(self.network(self.network.features.log_mel(samples, frames)[None]) for frames in pieces)
         return unit_length(np.asarray(total))[0]
 

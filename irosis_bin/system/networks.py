@@ -24,8 +24,7 @@ from irosis_bin.system.manifest import (
 log = logging.getLogger(__name__)
 
 NETWORK, COMPANION = "network.onnx", "companion"
-REVISION = 4  # Raise this whenever `_prepare` would give another model, so that cached ones are left behind.
-NONTARGET_MEAN, NONTARGET_DEVIATION = -4.7, 2.9  # Of the back end's rough ratios, between people on unlike channels.
+REVISION = 5  # Raise this whenever `_prepare` would give another model, so that cached ones are left behind.
 
 
 def is_published(model: str | Path) -> bool:
@@ -61,9 +60,8 @@ def model_folder(model: str | Path | None) -> Path:
 
 def _prepare(network: Path, folder: Path) -> None:
     """Write the model of this network, with the ready model as its companion."""
-    import numpy as np
-
     from irosis_bin.io.modelfile import load_model, save_model
+    from irosis_bin.pretrained.probes import stranger_cosines
     from irosis_bin.pretrained.scorer import Companion, NetworkScorer
     from irosis_bin.pretrained.speed import fastest_form
     from irosis_bin.scoring.calibration import Calibration, Line
@@ -81,10 +79,13 @@ def _prepare(network: Path, folder: Path) -> None:
         shutil.copyfile(path, folder / files[-1])
     extractor = AccompaniedExtractor(*(folder / name for name in files))
 
-    backend = NetworkScorer.untrained(extractor.network.dim, load_model(READY_MODEL / BACKEND, Companion).model)
+    with naming(network):
+        strangers = stranger_cosines(extractor.network)
+    companion = load_model(READY_MODEL / BACKEND, Companion).model
+    backend = NetworkScorer.untrained(extractor.network.dim, strangers, companion)
     save_model(folder / BACKEND, backend, extractor.label)
-    nontargets = np.random.default_rng(0).normal(NONTARGET_MEAN, NONTARGET_DEVIATION, (400, 60)).astype(np.float16)
-    calibration = Calibration((Line("none", 1.0, 0.0, nontargets),))
+    # The back end scores strangers as its companion does, so the companion's thresholds serve.
+    calibration = Calibration((Line("none", 1.0, 0.0, companion.nontargets),))
     save_model(folder / CALIBRATOR, calibration, load_backend(folder / BACKEND).label)
 
     parts = {

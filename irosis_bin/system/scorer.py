@@ -3,7 +3,6 @@
 Recipes, executables, the irosis command and the API all enrol and score through this one class.
 """
 
-import heapq
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
@@ -20,6 +19,7 @@ from irosis_bin.scoring import channel
 from irosis_bin.scoring.calibration import with_ceiling
 from irosis_bin.scoring.cohort import shuffled
 from irosis_bin.scoring.gallery import gallery_norm
+from irosis_bin.scoring.moments import Moments
 from irosis_bin.scoring.names import GALLERY_NORM, TOP
 from irosis_bin.scoring.scores import Scores
 from irosis_bin.system import backends
@@ -27,11 +27,11 @@ from irosis_bin.system.calibrators import Calibrator, Candidates, Thresholds, Un
 from irosis_bin.system.kinds import class_of
 from irosis_bin.system.manifest import MANIFEST, Part, backend_parts, check_norm, cohort_part, read_manifest
 from irosis_bin.system.normalisers import NoNormaliser, Normaliser
-from irosis_bin.system.speakers import RecordingsOf, Speakers
+from irosis_bin.system.speakers import RecordingsOf, Speakers, cross_recordings
 
 Value = TypeVar("Value", float, np.ndarray)
 Arrays = Mapping[str, Sequence[np.ndarray]]  # By speaker.
-CROSS_SPEAKERS, CROSS_RECORDINGS = 24, 3  # These bound the time that a gallery's cross-trials take.
+CROSS_SPEAKERS = 24  # This bounds the time that a gallery's cross-trials take.
 
 
 class Scorer:
@@ -155,14 +155,12 @@ class Scorer:
         return cache(lambda false_alarm, claim: float(bounded(np.array(self._finite(threshold(false_alarm, claim))))))
 
     @cached_property
-    def moments(self) -> tuple[float, float]:
+    def moments(self) -> Moments:
         """The mean and deviation of non-target scores across unlike channels, which standardise any model's scores."""
-        table = self.calibrator.nontargets.astype(np.float64)
-        scores = table[~np.isnan(table)]
-        return float(scores.mean()), float(channel.tail_level(scores) - scores.mean()) / channel.USUAL_LEVEL + 1e-6
+        return Moments.of(self.calibrator.nontargets)
 
     def standardised(self, scores: np.ndarray) -> np.ndarray:
-        return (scores - self.moments[0]) / self.moments[1]
+        return (scores - self.moments.mean) / self.moments.deviation
 
     def standard_scores(self, speakers: Speakers, arrays: Sequence[np.ndarray]) -> np.ndarray:
         """Return each pair's score in deviations of non-target scores, without channel correction or gallery norm."""
@@ -195,7 +193,7 @@ class Scorer:
         correction = channel.IN_SCORES if calibrated else channel.IN_DECISIONS
 
         def corrected(exposure: np.ndarray) -> np.ndarray:
-            return values + self.moments[1] * (correction(standard, exposure) - standard)
+            return values + self.moments.deviation * (correction(standard, exposure) - standard)
 
         own = correction.exposure(test_side, enrolment_side)
         decisive = corrected(correction.pooled(own, None if raw.pairs is None else raw.columns))
@@ -209,11 +207,7 @@ class Scorer:
         The evidence is cross-trials: each enrolment recording is a non-target for every other speaker.
         """
         rows = {name: row for row, name in enumerate(speakers.names)}
-        # Choosing by content makes the result independent of the recordings' names and order.
-        sample = {
-            rows[name]: heapq.nlargest(CROSS_RECORDINGS, recordings_of(name), key=lambda array: np.abs(array).sum())
-            for name in shuffled(rows)[:CROSS_SPEAKERS]
-        }
+        sample = {rows[name]: cross_recordings(recordings_of(name)) for name in shuffled(rows)[:CROSS_SPEAKERS]}
         if not (sample := {row: arrays for row, arrays in sample.items() if arrays}):
             return 0, 1
         some, (arrays, own) = speakers.only(list(sample)), _flattened(list(sample.values()))

@@ -73,6 +73,15 @@ def test_windows_equal_the_same_stretches_embedded_one_by_one(network, speech):
     np.testing.assert_allclose(extractor.embed_windows(speech[0], starts, 24000), expected, atol=1e-4)
 
 
+def test_the_network_hears_pauses_but_not_digital_silence(network, speech, rng):
+    extractor, pause = NetworkExtractor(network), rng.normal(0, 30, 9600).astype(np.float32)
+    samples = np.concatenate([speech[0][:16000], pause, speech[0][16000:]])
+    whole = extractor.network.features.log_mel(samples, np.arange(extractor.options.count(len(samples))))
+    np.testing.assert_allclose(extractor.embedding(samples), extractor.network(whole[None])[0], atol=1e-4)
+    short, long = (extractor.embedding(np.pad(samples, size)) for size in (800, 16000))
+    np.testing.assert_allclose(short, long, atol=1e-4)
+
+
 def test_the_executable_writes_unit_vectors_that_kaldiio_reads(network, corpus, tmp_path):
     (tmp_path / "wav.scp").write_text(f"one {next(corpus.glob('enroll/*/*/*.wav'))}\n")
     assert extract_embeddings.main([network, f"scp:{tmp_path}/wav.scp", f"ark:{tmp_path}/out.ark"]) == 0
