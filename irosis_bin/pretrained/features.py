@@ -6,18 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from irosis_bin.errors import InputError
-from irosis_bin.features import spectra
 from irosis_bin.features.analysis import Analysis
 from irosis_bin.features.fbank import kaldi_log_mel
-from irosis_bin.features.framing import cut_frames
 from irosis_bin.features.options import Options
 from irosis_bin.limits import SAMPLE_RATES, WIDE_BAND
 
 # By the `framework` of a file's metadata: the window, and the factor from int16 samples to those that the makers use.
 # They come from speakerlab/process/processor.py in 3D-Speaker and from wespeaker/bin/infer_onnx.py in WeSpeaker.
 FAMILIES = {"3d-speaker": ("povey", 2.0**-15), "wespeaker": ("hamming", 1.0)}
-# Narrowband speech has next to no power in this band, in Hz. It is empty even if such speech is played 40% faster.
-UPPER_BAND, EMPTY_SHARE, PROBES = (5700, 7000), 10 ** (-55 / 10), 64
 
 
 @dataclass(frozen=True)
@@ -47,12 +43,3 @@ class MakersFeatures:
         scaled = samples[start:end].astype(np.float32) * np.float32(self.scale)
         analysis = Analysis(scaled, self.options, frames - frames[0], np.ones(len(frames), bool))
         return kaldi_log_mel(analysis, self.options.num_mel_bins)
-
-
-def is_narrowband(samples: np.ndarray, rate: int) -> bool:
-    """Say whether a recording lacks the upper band, as telephone speech does at any sample rate."""
-    options = Options(rate, window_type="blackman")
-    starts = np.linspace(0, max(len(samples) - options.length, 0), PROBES).astype(int)
-    frames = cut_frames(np.ascontiguousarray(samples, np.float32), starts, options.length)
-    power = spectra.power_spectra(frames, options.window, options.fft_size).sum(axis=0)
-    return bool(power[slice(*options.frequencies.searchsorted(UPPER_BAND))].sum() <= EMPTY_SHARE * power.sum())

@@ -1,35 +1,13 @@
 """Running a speaker network in ONNX form."""
 
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 import numpy as np
-import onnxruntime
 
 from irosis_bin.errors import InputError
+from irosis_bin.inference.session import open_session, runtime_errors
 from irosis_bin.models.projection import unit_length
 from irosis_bin.pretrained.features import MakersFeatures
 
 USUAL_BANDS = 80  # Of every published network. It is assumed where a file leaves the number open.
-
-
-def open_session(graph: bytes) -> onnxruntime.InferenceSession:
-    """Return a session that runs on the calling thread alone, since our threads each take a recording."""
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = 1, 4
-    # A file may come from anybody, and must not have other files read as its weights.
-    options.add_session_config_entry("session.model_external_initializers_file_folder_path", os.devnull)
-    with _runtime_errors("load"):
-        return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"], enable_fallback=False)
-
-
-@contextmanager
-def _runtime_errors(verb: str) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:  # onnxruntime's errors share no narrower class.
-        raise InputError(f"onnxruntime cannot {verb} the network ({' '.join(str(error).split())})") from error
 
 
 class Network:
@@ -54,7 +32,7 @@ class Network:
         """Return the unit embeddings of stretches of one length. Each stretch first loses its own mean."""
         if len(log_mel) > 1 and not self.takes_batches:
             return np.concatenate([self(each[None]) for each in log_mel])
-        with _runtime_errors("run"):
+        with runtime_errors("run"):
             (embeddings,) = self.session.run(None, {self.input: log_mel - log_mel.mean(axis=1, keepdims=True)})
         if not np.isfinite(embeddings).all():
             raise InputError("the network's embeddings are not finite")

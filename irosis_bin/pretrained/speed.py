@@ -5,10 +5,10 @@ import logging
 import numpy as np
 
 from irosis_bin.errors import InputError
-from irosis_bin.pretrained.graph import Graph
+from irosis_bin.inference.graph import Graph
+from irosis_bin.inference.quantise import quantised
 from irosis_bin.pretrained.network import Network
 from irosis_bin.pretrained.probes import synthetic_voices
-from irosis_bin.pretrained.quantise import quantised
 
 log = logging.getLogger(__name__)
 

@@ -11,12 +11,12 @@ import soxr
 from irosis_bin.ensemble.examples import random_piece, seeded
 from irosis_bin.errors import InputError, UnusableAudio
 from irosis_bin.features.augment import Augmenter
+from irosis_bin.features.narrowband import is_narrowband
 from irosis_bin.features.vad import Activity, detect_speech
 from irosis_bin.limits import NARROW_BAND
 from irosis_bin.models.backend import Shape
 from irosis_bin.models.projection import unit_length
 from irosis_bin.parallel import slices
-from irosis_bin.pretrained.features import is_narrowband
 from irosis_bin.pretrained.network import Network
 from irosis_bin.pretrained.scorer import CONDITIONS, NARROW, WIDE, Heard
 from irosis_bin.system.extractors import Extractor, load_extractor

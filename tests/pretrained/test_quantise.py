@@ -5,11 +5,11 @@ import onnx
 import pytest
 from tiny_network import tiny_network
 
+from irosis_bin.inference.graph import Graph
+from irosis_bin.inference.quantise import quantised
+from irosis_bin.inference.ranges import round_weights
 from irosis_bin.pretrained import speed
-from irosis_bin.pretrained.graph import Graph
 from irosis_bin.pretrained.network import Network
-from irosis_bin.pretrained.quantise import quantised
-from irosis_bin.pretrained.ranges import round_weights
 
 EXACT = tiny_network().SerializeToString()
 
@@ -53,5 +53,5 @@ def test_pairs_of_products_fit_in_16_bits_and_the_mean_input_keeps_its_result(rn
 
 def test_a_network_that_integers_would_harm_is_left_as_it_is(monkeypatch):
     assert speed.fastest_form(EXACT) != EXACT
-    monkeypatch.setattr("irosis_bin.pretrained.ranges.LARGEST_WEIGHT", 1)
+    monkeypatch.setattr("irosis_bin.inference.ranges.LARGEST_WEIGHT", 1)
     assert speed.fastest_form(EXACT) == EXACT

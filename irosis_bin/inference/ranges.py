@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from irosis_bin.pretrained.graph import Graph
-from irosis_bin.pretrained.network import open_session
+from irosis_bin.inference.graph import Graph
+from irosis_bin.inference.session import open_session
 
 # Processors without VNNI add pairs of products in 16 bits, which larger weights would overflow.
 LARGEST_WEIGHT = 64

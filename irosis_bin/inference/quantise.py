@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from onnx import NodeProto, TensorProto
 
-from irosis_bin.pretrained.graph import RUNTIME_DOMAIN, Graph, GraphWriter, attributes
-from irosis_bin.pretrained.ranges import Grid, measure_ranges, round_weights
+from irosis_bin.inference.graph import RUNTIME_DOMAIN, Graph, GraphWriter, attributes
+from irosis_bin.inference.ranges import Grid, measure_ranges, round_weights
 
 ONE, ZERO = np.float32(1), np.uint8(0)
 
