@@ -44,6 +44,10 @@ def _hamming(rate: int, dim: int) -> Defaults:
     return {"window_type": "hamming"}
 
 
+def _povey(rate: int, dim: int) -> Defaults:
+    return {"window_type": "povey"}
+
+
 def _mfcce(rate: int, dim: int) -> Defaults:
     return _kaldi_mfcc(rate, dim) | spectral_defaults(rate) | {"num_mel_bins": max(24, dim), "cepstral_lifter": 0}
 
@@ -63,6 +67,7 @@ KINDS = {
     "KALDI": Kind(mfcc.kaldi_mfcc, counts="num_ceps", reach=0, defaults=_kaldi_mfcc),
     "KALDIFBANK": Kind(fbank.kaldi_log_mel, counts="num_mel_bins", reach=0, defaults=_kaldi_fbank),
     "FBANK": Kind(fbank.log_mel, counts="num_mel_bins", reach=0, defaults=_kaldi_fbank),
+    "WIDEBANK": Kind(fbank.wideband_log_mel, counts="num_mel_bins", reach=0, defaults=_povey),
     "PITCH": Kind(pitch.salience, reach=0),
     "DSCC": Kind(
         dscc.delta_spectra, counts="num_ceps", spectral=True, reach=dscc.REACH, arrange=dscc.arrange, defaults=_cepstral

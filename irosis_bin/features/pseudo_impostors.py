@@ -5,37 +5,32 @@ artefacts. So only the low band, where the pitch is heard, is resampled, and the
 spectrum. The high band keeps its fine structure, and has its formants moved by a time-varying filter.
 """
 
-from functools import cache
-
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from irosis_bin.compiled import jit
+from irosis_bin.features import stft
 
 # These were chosen on held-out speakers through random channels. Smaller shifts still sound like the speaker.
 VOICES = ((0.78, 0.73), (1.28, 1.37))  # The factors on the pitch and on the upper formants: a lower and a higher voice.
 PIECE_SECONDS = 5
 CROSSOVER_HZ = (900, 1100)
-WINDOW_SECONDS = 0.048
-ENVELOPE_HZ = 110  # The deviation of the Gaussian that smooths a spectrum's harmonics away.
 SPLICE_RATE, LOWEST_PITCH = 64, 65  # Hz. Resampled speech is spliced this often, within one period of its place.
 
 
 def pseudo_impostors(samples: np.ndarray, rate: int) -> list[np.ndarray]:
     """Return a few seconds of speech in each of VOICES: from its start in the first, and from its end in the second."""
-    size, length = round(WINDOW_SECONDS * rate), PIECE_SECONDS * rate
-    samples = samples - samples.mean()
+    samples, length = samples - samples.mean(), PIECE_SECONDS * rate
     return [
-        _in_another_voice(piece, rate, size, *voice)
+        _in_another_voice(piece, rate, *voice)
         for piece, voice in zip((samples[:length], samples[-length:]), VOICES, strict=True)
     ]
 
 
-def _in_another_voice(samples: np.ndarray, rate: int, size: int, pitch: float, formants: float) -> np.ndarray:
-    original, shifted = _analyse(samples, size), _analyse(shift_pitch(samples, rate, pitch), size)
-    high = np.interp(np.fft.rfftfreq(size, 1 / rate), CROSSOVER_HZ, (0, 1)).astype(np.float32)
+def _in_another_voice(samples: np.ndarray, rate: int, pitch: float, formants: float) -> np.ndarray:
+    original, shifted = stft.analyse(samples, rate), stft.analyse(shift_pitch(samples, rate, pitch), rate)
+    high = np.interp(np.linspace(0, rate / 2, original.shape[1]), CROSSOVER_HZ, (0, 1)).astype(np.float32)
     shifted *= np.sqrt(1 - high) * _long_term_spectrum(original) / _long_term_spectrum(shifted)
-    return _synthesise(shifted + original * (np.sqrt(high) * _formant_filter(original, formants)))[: len(samples)]
+    return stft.synthesise(shifted + original * (np.sqrt(high) * _formant_filter(original, formants)))[: len(samples)]
 
 
 def shift_pitch(samples: np.ndarray, rate: int, factor: float) -> np.ndarray:
@@ -68,37 +63,12 @@ def _wsola(samples: np.ndarray, blocks: int, hop: int, step: float, search: int)
 
 def _formant_filter(spectra: np.ndarray, factor: float) -> np.ndarray:
     """Return the gains that stretch each frame's envelope along frequency. Its mean is the channel's, and stays."""
-    smoothing, stretching = _envelope_matrices(spectra.shape[1], factor)
-    power = np.abs(spectra) ** 2
-    envelopes = np.log(power @ smoothing + (1e-6 * power.mean() + 1e-9)) / 2
+    envelopes = stft.log_envelopes(spectra)
     envelopes -= envelopes.mean(axis=0)
-    return np.exp(envelopes @ stretching - envelopes)
-
-
-@cache
-def _envelope_matrices(count: int, factor: float) -> tuple[np.ndarray, np.ndarray]:
-    bins = np.arange(count, dtype=np.float32)
-    smoothing = np.exp(-0.5 * np.minimum(((bins[:, None] - bins) / (ENVELOPE_HZ * WINDOW_SECONDS)) ** 2, 80))
-    return smoothing / smoothing.sum(axis=0), np.maximum(1 - abs(bins[:, None] - (bins / factor).clip(0, bins[-1])), 0)
+    return np.exp(stft.stretched(envelopes, factor) - envelopes)
 
 
 def _long_term_spectrum(spectra: np.ndarray) -> np.ndarray:
     """Return the geometric mean of the magnitudes, with a floor that keeps an empty band's level finite."""
     magnitudes = np.abs(spectra)
     return np.exp(np.log(magnitudes + (1e-5 * magnitudes.mean() + 1e-10)).mean(axis=0))
-
-
-def _window(size: int) -> np.ndarray:
-    """Return the sine window, whose squares add up to one at half overlap."""
-    return np.sin(np.pi * (np.arange(size, dtype=np.float32) + 0.5) / size)
-
-
-def _analyse(samples: np.ndarray, size: int) -> np.ndarray:
-    padded = np.pad(samples, (size // 2, size), "reflect")
-    return np.fft.rfft(sliding_window_view(padded, size)[:: size // 2] * _window(size))
-
-
-def _synthesise(spectra: np.ndarray) -> np.ndarray:
-    half = spectra.shape[1] - 1
-    frames = np.fft.irfft(spectra) * _window(2 * half)
-    return (frames[1:, :half] + frames[:-1, half:]).ravel()
