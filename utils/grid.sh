@@ -49,7 +49,7 @@ each_cell() {
   [ "$norms" != none ] || own=none
   for spec in $systems; do
     case $spec in
-      default) feature=FBANK40+PITCH32 norms=$own "$1" "$2/FBANK40+PITCH32/default" "${@:3}" ;;
+      default) feature=WIDEBANK80 norms=$own "$1" "$2/WIDEBANK80/default" "${@:3}" ;;
       network) feature=FBANK norms=$own "$1" "$2/FBANK/network" "${@:3}" ;;
       network:*) feature=FBANK "$1" "$2/FBANK/${spec//[^A-Za-z0-9_.=-]/_}" "${@:3}" ;;
     esac

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# The default system: two small networks and GMM streams, trained on augmented speech, with calibrated scores.
-# The options are in conf/options.sh. EER in percent on the clean, phone and far tests of docs/accuracy.md: 2.43 5.27 6.78
+# The default system: a ResNet, by default the ready one, with a calibrated back end trained on augmented speech.
+# The options are in conf/options.sh.
 # Usage: neural.sh --train DIR --enroll DIR --exp DIR [options] TEST_DIR...
 here=$(cd "$(dirname -- "$0")" && pwd)
 . "$here/path.sh"
@@ -14,12 +14,14 @@ parse_options "$@"
 require_options train
 refuse_options "the default system has its own features and back end" "$published_options"
 [ "$speech_detector" != false ] || usage_error "the default system always uses the speech detector"
-system=default features=FBANK40+PITCH32
+system=default features=WIDEBANK80
 open_run # Sets `tests` to the test directories' names.
 
 data=$work/data
 dir=$work/$features
-frontend=$dir/frontend/final.npz embedder=$dir/embedder/final.npz
+frontend=$dir/frontend/final.npz embedder=$dir/embedder/final.npz own_network=
+[ -z "$network_opts" ] || train_network=true
+[ "$train_network" != true ] || own_network=$dir/network/final.npz
 
 if in_stage 0 "Data"; then
   run steps/prepare_data.sh --train "$train" "$work" "$enroll" "${arguments[@]}"
@@ -36,13 +38,12 @@ if in_stage 1 "Voice activity and augmented features"; then
     "$frontend" "$dir/plan/examples" "$data/train" "$dir/augmented"
 fi
 
-if in_stage 2 "Networks"; then
-  run steps/train_networks.sh --opts "$network_opts" "$dir/plan/examples" "$dir/augmented/feats.scp" "$dir/networks"
+if [ "$train_network" = true ] && in_stage 2 "Network"; then
+  run steps/train_network.sh --opts "$network_opts" "$dir/plan/examples" "$dir/augmented/feats.scp" "$dir/network"
 fi
 
-if in_stage 3 "GMM streams and channel compensation"; then
-  run steps/train_embedder.sh --gaussians "$gaussians" \
-    "$dir/plan/examples" "$dir/augmented/feats.scp" "$dir/networks" "$dir/embedder"
+if in_stage 3 "Channel compensation and cohort"; then
+  run steps/train_embedder.sh --network "$own_network" "$dir/plan/examples" "$dir/augmented/feats.scp" "$dir/embedder"
 fi
 
 if in_stage 4 "Calibration"; then

@@ -7,7 +7,7 @@ from irosis_bin.cli._program import Arguments, Program
 if TYPE_CHECKING:
     import numpy as np
 
-    from irosis_bin.features.augment import Augmenter
+    from irosis_bin.ensemble.augmentation import Channels
     from irosis_bin.io.collection import Selection
 
 
@@ -20,11 +20,11 @@ def augmenter_options(program: Program) -> None:
     )
 
 
-def augmenter(args: Arguments, rate: int) -> "Augmenter":
-    from irosis_bin.features.augment import Augmenter
+def augmenter(args: Arguments, rate: int) -> "Channels":
+    from irosis_bin.ensemble.augmentation import Channels
     from irosis_bin.io.sounds import read_sounds
 
-    return Augmenter(
+    return Channels(
         rate, read_sounds(args.noises, rate, responses=False), read_sounds(args.rooms, rate, responses=True)
     )
 
@@ -36,12 +36,12 @@ def example_arguments(program: Program) -> None:
 
 def open_examples(args: Arguments, origin: str | None) -> tuple["Selection", "np.ndarray", list[str]]:
     """Return the features of the examples, the number of each one's speaker class, and each one's condition."""
-    from irosis_bin.ensemble.pooling import BANDS, PITCHES
+    from irosis_bin.ensemble.bands import BANDS
     from irosis_bin.io.collection import Collection
     from irosis_bin.io.examples import read_examples
     from irosis_bin.models.labelled import numbered
 
-    features = Collection(args.features, origin, (None, BANDS + PITCHES))
+    features = Collection(args.features, origin, (None, BANDS))
     examples = {example.key: example for example in read_examples(args.examples)}
     classes = features.present({key: example.speaker_class for key, example in examples.items()})
     return features.select(classes), numbered([*classes.values()]), [examples[key].condition for key in classes]

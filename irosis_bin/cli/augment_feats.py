@@ -29,6 +29,7 @@ def main(args: Arguments) -> None:
 
     from irosis_bin.ensemble.examples import LONGEST, SHORTEST, Example, random_piece, seeded
     from irosis_bin.features.frontend import FrontEnd
+    from irosis_bin.features.vad import detect_speech
     from irosis_bin.io.examples import read_examples
     from irosis_bin.io.modelfile import load_model
     from irosis_bin.io.speech_detector import speech_detector
@@ -36,20 +37,20 @@ def main(args: Arguments) -> None:
     from irosis_bin.system.speech import speech_alone
 
     frontend = load_model(args.frontend, FrontEnd).model
-    rate, degrade = frontend.sample_rate, augmenter(args, frontend.sample_rate)
+    rate, channels = frontend.sample_rate, augmenter(args, frontend.sample_rate)
     planned: dict[str, list[Example]] = {}
     for example in read_examples(args.examples):
         planned.setdefault(example.utterance, []).append(example)
 
     def compute(key: str, samples: np.ndarray) -> dict[str, np.ndarray]:
         samples = speech_alone(speech_detector(), samples, rate)
-        speech, results = frontend.find_speech(samples), {}
+        speech, results = detect_speech(samples, rate, frontend.margin, check_noise=False), {}
         for example in planned.get(key, ()):
             rng = seeded(example.key, args.seed)
             piece = random_piece(samples, speech, rate, rng.uniform(SHORTEST, LONGEST), rng)
-            piece = degrade(piece, example.condition, rng, example.speed)
+            piece = channels.example(piece, example.condition, rng, example.speed)
             with suppress(UnusableAudio):  # The noise drowned this one.
-                results[example.key] = frontend.speech_features(piece)
+                results[example.key] = frontend.speech_features(piece, check_noise=False)
         return results
 
     done = 0

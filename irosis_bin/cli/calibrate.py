@@ -22,19 +22,28 @@ program.argument("output", "back end to write")
 
 @program.main
 def main(args: Arguments) -> None:
-    from functools import partial
+    import numpy as np
 
+    from irosis_bin.ensemble.augmentation import NARROW_SHARE
+    from irosis_bin.ensemble.examples import seeded
     from irosis_bin.ensemble.fusion_training import train_fusion
     from irosis_bin.ensemble.scorer import EnsembleScorer
     from irosis_bin.io.lists import read_labels
     from irosis_bin.io.modelfile import load_model, save_model
-    from irosis_bin.scoring.held_out import TrialPlan, Trials
+    from irosis_bin.scoring.held_out import EmbeddedRecording, TrialPlan, Trials
     from irosis_bin.system.calibration import embed_for_trials
     from irosis_bin.system.ensemble_extractor import EnsembleExtractor
 
     extractor = EnsembleExtractor(args.frontend, args.embedder)
     scorer, rate = load_model(args.backend, EnsembleScorer, origin=extractor.label).model, extractor.sample_rate
     plan = TrialPlan.of(read_labels(args.utt2spk), read_sessions(args))
-    embed = partial(embed_for_trials, plan, extractor, augmenter(args, rate))
+    channels = augmenter(args, rate)
+
+    def embed(key: str, samples: np.ndarray) -> EmbeddedRecording:
+        """Some whole sessions are made narrowband, so that enrolments come in both bands."""
+        if seeded(plan.utt2spk[key], plan.sessions[key]).random() < NARROW_SHARE:
+            samples = channels.copy(samples, "clean", True, seeded(key, 1))
+        return embed_for_trials(plan, extractor, channels, key, samples)
+
     embedded = dict(map_utterances(embed, args, recordings(args).only(plan.sessions), rate))
     save_model(args.output, train_fusion(scorer, Trials(embedded[key] for key in sorted(embedded))), extractor.label)

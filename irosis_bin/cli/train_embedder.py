@@ -1,47 +1,38 @@
-"""Build the default system's embedder from trained TDNNs and three GMM-supervector extractors, which are trained here.
+"""Build the default system's embedder: a network, with a mean for each acoustic condition and soft NAP.
 
-Each extractor gets channel compensation: a mean for each acoustic condition, and soft NAP. The matching back end is
-written too, and cannot score until irosis-calibrate has calibrated it.
+The matching back end is written too, with its cohort. It cannot score until irosis-calibrate has calibrated it.
 
 Example:
-  irosis-train-embedder examples scp:feats.scp embedder.npz uncalibrated.npz network1.npz network2.npz
+  irosis-train-embedder examples scp:feats.scp embedder.npz uncalibrated.npz
 """
 
 from irosis_bin.cli._ensemble import example_arguments, open_examples
-from irosis_bin.cli._program import Arguments, Program, up_to
-from irosis_bin.limits import MAX_GAUSSIANS
+from irosis_bin.cli._program import Arguments, Program
 
 program = Program(__doc__)
-program.option(
-    "--gaussians",
-    "Gaussians in the largest GMM; the others have half as many; 0 chooses from the number of examples",
-    0,
-    type=up_to(MAX_GAUSSIANS),
-)
 example_arguments(program)
 program.argument("embedder", "embedder to write")
 program.argument("backend", "uncalibrated back end to write")
-program.argument("networks", "TDNNs from irosis-train-network", nargs="+")
+program.argument("network", "from irosis-train-network; by default the ready model's", nargs="?")
 
 
 @program.main
 def main(args: Arguments) -> None:
-    from irosis_bin.ensemble.embedder import Embedder, train_embedder
-    from irosis_bin.ensemble.pooling import CEPSTRAL_STREAMS, TdnnExtractor, train_supervector_extractor
+    from irosis_bin.ensemble.embedder import Embedder
+    from irosis_bin.ensemble.embedder_training import train_embedder
+    from irosis_bin.ensemble.examples import whole_classes
+    from irosis_bin.ensemble.resnet_extractor import ResNetExtractor
     from irosis_bin.ensemble.scorer import EnsembleScorer
     from irosis_bin.io.modelfile import load_model, save_model
     from irosis_bin.io.tables import table_origin
-    from irosis_bin.models.ubm import suitable_gaussians
+    from irosis_bin.system.manifest import READY_MODEL
 
+    ready = load_model(READY_MODEL / "extractor.npz", Embedder).model.streams[0].extractor
+    extractor = load_model(args.network, ResNetExtractor).model if args.network else ready
+    assert isinstance(extractor, ResNetExtractor)
     origin = table_origin(args.features)
-    networks = [load_model(path, TdnnExtractor, origin=origin).model for path in args.networks]
     examples, classes, conditions = open_examples(args, origin)
-    # Examples overlap, so each counts as only 150 frames of speech towards the GMMs' default size.
-    gaussians = args.gaussians or min(256, suitable_gaussians(150 * len(examples)))
-    gmms = [
-        train_supervector_extractor(examples, features, max(1, round(size * gaussians)))
-        for features, size in CEPSTRAL_STREAMS
-    ]
-    embedder, cohorts = train_embedder([*networks, *gmms], examples, classes, conditions)
+    chosen, classes = whole_classes(classes)
+    embedder, cohort = train_embedder(extractor, examples.only(chosen), classes, [conditions[row] for row in chosen])
     save_model(args.embedder, embedder, origin)
-    save_model(args.backend, EnsembleScorer.uncalibrated(cohorts), load_model(args.embedder, Embedder).label)
+    save_model(args.backend, EnsembleScorer.uncalibrated((cohort,)), load_model(args.embedder, Embedder).label)

@@ -1,7 +1,4 @@
-"""The default system's training examples: short crops of background speech, speed-perturbed and augmented.
-
-docs/accuracy.md measures what speed perturbation and augmentation each gain.
-"""
+"""The default system's training examples: short crops of background speech, in other voices and channels."""
 
 import zlib
 from collections.abc import Mapping, Sequence
@@ -9,17 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from irosis_bin.ensemble.augmentation import VOICES
 from irosis_bin.scoring.cohort import sessions_by_speaker
 
-SPEEDS = (1.0, 0.9, 1.1)  # The usual three-way speed perturbation.
-# A speaker's examples take these conditions in turn, so 8 in 11 are augmented.
+# A speaker's examples take these conditions in turn.
 CONDITION_CYCLE = (
-    *("clean", "room", "handset", "clean", "room", "noise"),
-    *("handset", "room", "room+handset", "clean", "handset"),
+    *("clean", "room", "handset", "noise", "clean", "room"),
+    *("handset", "noise", "clean", "room", "room+handset"),
 )
-SHORTEST, LONGEST = 3.0, 8.0  # The range of an example's length, in seconds.
+SHORTEST, LONGEST = 2.5, 6.0  # The range of an example's length, in seconds.
 EXAMPLES_PER_MINUTE = 48  # The default number of examples for each minute of speech.
 MAX_DEFAULT_EXAMPLES = 27000  # Bounds the training time when the user gives no number.
+EXAMPLES_A_VOICE = 10  # A speaker lends only as many voices as get this many examples each, but at least three.
+FITTED_EXAMPLES = 60000  # More add next to nothing to a covariance or a cohort.
 FRAMES_PER_MINUTE = 6000
 # The speech frames in an example of average length, if 80 of each second's 100 frames are speech.
 FRAMES_PER_EXAMPLE = 80 * (SHORTEST + LONGEST) / 2
@@ -44,21 +43,23 @@ def plan_examples(
 ) -> list[Example]:
     """Return about `count` examples or, for 0, a number that suits the amount of speech.
 
-    `frames` holds each utterance's number of speech frames. Each speaker gets examples in proportion to the square root
-    of their amount of speech, drawn from their sessions in turn.
+    `frames` holds each utterance's number of speech frames. Each speaker gets examples in proportion to their amount
+    of speech to the power 0.7, drawn from their sessions in turn.
     """
     speakers = sessions_by_speaker(utt2spk, utt2sess)
     amounts = np.array([sum(frames[key] for session in each for key in session) for each in speakers.values()])
     count = count or min(MAX_DEFAULT_EXAMPLES, round(EXAMPLES_PER_MINUTE * amounts.sum() / FRAMES_PER_MINUTE))
-    counts = np.maximum(3, np.round(count / len(SPEEDS) * np.sqrt(amounts) / np.sqrt(amounts).sum())).astype(int)
+    counts = np.round(count * amounts**0.7 / (amounts**0.7).sum()).astype(int)
     examples = []
     for (speaker, sessions), own_count in zip(speakers.items(), counts, strict=True):
         queues = [_repeated_by_length(session, frames) for session in sessions]
-        for number, speed in enumerate(SPEEDS):
-            for index in range(own_count):
+        speeds = list(VOICES)[: max(3, own_count // EXAMPLES_A_VOICE)]
+        first = zlib.crc32(speaker.encode())  # So that speakers with few examples do not all get the same conditions.
+        for number, speed in enumerate(speeds):
+            for index in range(max(3, own_count // len(speeds))):
                 turn, queue = index // len(queues), queues[index % len(queues)]
-                utterance = queue[(turn + number * len(queue) // len(SPEEDS)) % len(queue)]
-                condition = CONDITION_CYCLE[(index + number) % len(CONDITION_CYCLE)]
+                utterance = queue[(turn + number * len(queue) // len(speeds)) % len(queue)]
+                condition = CONDITION_CYCLE[(first + index + 3 * number) % len(CONDITION_CYCLE)]
                 label = f"{speaker}@{speed}"
                 examples.append(Example(f"{utterance}@{speed}-{index}", utterance, label, condition, speed))
     return examples
@@ -71,6 +72,13 @@ def _repeated_by_length(session: Sequence[str], frames: Mapping[str, int]) -> li
     """
     repeats = {key: round(frames[key] / FRAMES_PER_EXAMPLE) for key in session}
     return [key for turn in range(max(repeats.values())) for key in session if turn < repeats[key]] or list(session)
+
+
+def whole_classes(classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the rows of up to about FITTED_EXAMPLES examples, in whole classes, and those classes numbered anew."""
+    kept = np.random.default_rng(0).random(classes.max() + 1) < FITTED_EXAMPLES / len(classes)
+    rows = np.flatnonzero(kept[classes])
+    return rows, np.unique(classes[rows], return_inverse=True)[1]
 
 
 def seeded(*parts: str | np.ndarray | int) -> np.random.Generator:

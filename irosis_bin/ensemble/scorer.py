@@ -17,9 +17,7 @@ from irosis_bin.scoring.fusion import Fusion
 # These were chosen on speakers held out from the background.
 NEIGHBOURS = 100  # The cohort scores that adaptive S-norm keeps.
 FULL_WEIGHT_SECONDS = 60  # A longer enrolment recording weighs no more than this.
-STREAM_FREEDOM = (
-    0.005  # Scales the terms that tell streams apart, so that the fit's ridge draws their weights together.
-)
+STREAM_FREEDOM = 0.005  # Scales the terms that tell several streams apart. Stored models depend on it.
 
 
 @dataclass(frozen=True)

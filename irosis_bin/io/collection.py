@@ -103,6 +103,9 @@ class Selection(Sequence[np.ndarray]):
     def __len__(self) -> int:
         return len(self.keys)
 
+    def only(self, rows: Iterable[int]) -> "Selection":
+        return Selection(self.collection, [self.keys[row] for row in rows])
+
 
 def speaker_blocks(speakers: Mapping[str, Sequence[Value]], size: int = 128) -> list[dict[str, Sequence[Value]]]:
     """Divide the speakers into blocks of about `size` recordings, keeping each speaker in one block."""

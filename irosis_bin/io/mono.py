@@ -113,7 +113,5 @@ def _resample(blocks: Iterator[np.ndarray], source_rate: int, rate: int) -> Iter
 @functools.cache
 def _report_resampling(source_rate: int, rate: int) -> None:
     """Log it once for each pair of rates."""
-    if source_rate < rate:
-        log.warning("audio at %d Hz lacks the upper band of this %d Hz model, which costs accuracy", source_rate, rate)
-    elif source_rate > rate:
+    if source_rate != rate:
         log.info("resampling audio from %d to %d Hz", source_rate, rate)

@@ -1,4 +1,4 @@
-"""The Muon optimiser, which trains the package's small networks."""
+"""The Muon optimiser, which trains the speech detector's network."""
 
 from collections.abc import Sequence
 

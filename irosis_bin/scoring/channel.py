@@ -103,9 +103,9 @@ class Prior:
 
 
 # Calibrated models have the correction in their scores. Others keep their scores, and have it in their decisions.
-IN_SCORES = Correction(-0.68, 0.49, -2.27, 0.49, 0.61, 0.63)
+IN_SCORES = Correction(-0.85, 0.77, -2.29, 0.26, 0.48, 0.32)
 IN_DECISIONS = Correction(-0.21, 1.08, -0.94, 0.41, 0.45, 1.19)
-AFTER_IN_SCORES = Prior(1.85, 0.54, 0.54, 0.8, 0.44, 1, 0)
+AFTER_IN_SCORES = Prior(1.98, 0.27, 0.93, 0.68, 0.73, 1.04, 0)
 AFTER_IN_DECISIONS = Prior(1.75, 0, 0.05, 1, -0.15, 1, 0.16)
 WITHOUT_CORRECTION = Prior(USUAL_LEVEL, 2, 0.05, 1.1, -0.36, 2.41, 0.26, tail_pairs=30)
 

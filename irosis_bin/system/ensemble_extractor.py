@@ -7,22 +7,23 @@ from pathlib import Path
 
 import numpy as np
 
+from irosis_bin.ensemble import bands, first_extractors
+from irosis_bin.ensemble.augmentation import Channels
 from irosis_bin.ensemble.embedder import Embedder
 from irosis_bin.ensemble.embedding import Embeddings
 from irosis_bin.ensemble.examples import random_piece, seeded
-from irosis_bin.ensemble.pooling import BANDS, PITCHES
+from irosis_bin.ensemble.resnet_extractor import ResNetExtractor
 from irosis_bin.errors import UnusableAudio
 from irosis_bin.features.augment import Augmenter
 from irosis_bin.io.modelfile import load_model
 from irosis_bin.system.extractors import FeatureExtractor, check_fit
 
 # These were chosen on speakers held out from the background.
-ENROLMENT_COPIES = ("handset",) * 4 + ("room",) * 5
+ENROLMENT_COPIES = ("handset",) * 2 + ("room",) * 3
+FIRST_COPIES = ("handset",) * 4 + ("room",) * 5  # Of version 0.1's models.
 COPY_SECONDS = 30
 ORIGINAL_WEIGHT = 3  # The recording itself counts as this many copies.
-LEAST_WEIGHT = (
-    0.12  # Every copy counts this much towards every condition, since averaging more copies lowers the noise.
-)
+LEAST_WEIGHT = 0.12  # Every copy counts this much towards every condition, which lowers the noise.
 
 
 class EnsembleExtractor(FeatureExtractor):
@@ -31,7 +32,13 @@ class EnsembleExtractor(FeatureExtractor):
     def __init__(self, frontend: Path, embedder: Path) -> None:
         super().__init__(frontend)
         stored = load_model(embedder, Embedder, origin=self.label)
-        check_fit(embedder, self.frontend.dim, BANDS + PITCHES)
+        if isinstance(stored.model.streams[0].extractor, ResNetExtractor):
+            dim, self.copies = bands.BANDS, ENROLMENT_COPIES
+            self.augment: Augmenter = Channels(self.sample_rate)
+        else:  # A stored model goes on enrolling as it was calibrated.
+            dim, self.copies = first_extractors.BANDS + first_extractors.PITCHES, FIRST_COPIES
+            self.augment = Augmenter(self.sample_rate)
+        check_fit(embedder, self.frontend.dim, dim)
         self.embedder, self.label = stored.model, stored.label
         self.output_shape = None, Embeddings.width(self.embedder.dim)
 
@@ -47,11 +54,11 @@ class EnsembleExtractor(FeatureExtractor):
         The copies are seeded by the samples, so a recording gives the same rows under any name.
         """
         speech, original = self.frontend.speech_and_features(samples, check_noise=False)
-        augment, rng, copies = Augmenter(self.sample_rate), seeded(samples), [original]
-        for condition in ENROLMENT_COPIES:
+        rng, copies = seeded(samples), [original]
+        for condition in self.copies:
             with suppress(UnusableAudio):  # The noise drowned this copy.
                 piece = random_piece(samples, speech, self.sample_rate, COPY_SECONDS, rng)
-                copies.append(self.frontend.speech_features(augment(piece, condition, rng)))
+                copies.append(self.frontend.speech_features(self.augment(piece, condition, rng)))
         embeddings = self.embedder.compensate([self.embedder.pool(frames) for frames in copies])
         weights = embeddings.conditions.T + LEAST_WEIGHT
         weights[:, 0] *= ORIGINAL_WEIGHT

@@ -3,6 +3,7 @@ import pytest
 
 from irosis_bin.cli import plan_examples as program
 from irosis_bin.ensemble import examples
+from irosis_bin.ensemble.augmentation import VOICES
 from irosis_bin.errors import InputError
 from irosis_bin.io.examples import read_examples
 from irosis_bin.io.lists import read_labels, write_map
@@ -34,13 +35,22 @@ def test_examples_are_as_many_as_asked_and_cover_every_voice_session_and_conditi
     frames = {key: 2000 if speaker == "p0" else 500 for key, speaker in utt2spk.items()}
     plan = examples.plan_examples(utt2spk, utt2sess, frames, 900)
     assert len({each.key for each in plan}) == len(plan) == pytest.approx(900, rel=0.05)
-    assert len({(each.speaker_class, utt2sess[each.utterance]) for each in plan}) == 30 * len(examples.SPEEDS)
+    assert len({(each.speaker_class, utt2sess[each.utterance]) for each in plan}) == 30 * len(VOICES)
     assert len({(each.speaker_class, each.speed, utt2spk[each.utterance]) for each in plan}) == len(
         {each.speaker_class for each in plan}
     )
     assert {each.condition for each in plan} == set(examples.CONDITION_CYCLE)
     speakers = [utt2spk[each.utterance] for each in plan]
     assert 1 < speakers.count("p0") / speakers.count("p1") < 4
+
+
+def test_a_sample_of_many_examples_takes_whole_classes(monkeypatch):
+    monkeypatch.setattr(examples, "FITTED_EXAMPLES", 300)
+    classes = np.arange(1000) % 200
+    rows, renumbered = examples.whole_classes(classes)
+    assert len(rows) == pytest.approx(300, rel=0.3)
+    assert set(np.bincount(renumbered)) == {5}
+    assert len(set(zip(classes[rows], renumbered, strict=True))) == len(rows) / 5
 
 
 def test_no_held_out_speaker_is_among_the_examples(tmp_path):

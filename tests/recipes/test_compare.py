@@ -44,11 +44,11 @@ def test_the_default_system_is_one_cell_with_its_own_features_and_norms(tmp_path
     run_recipe(
         *("compare", tmp_path, *SMALL, "--train", "train", "--enroll", "enroll", "--exp", "exp", "test"),
         *("--features", "MFCC21_CMN", "--systems", "default gmm", "--norms", "none t"),
-        *("--examples", "80", "--network-opts", "--steps=2"),
+        *("--examples", "80"),
     )
     assert [(row["features"], row["system"], row["norm"]) for row in read_csv(tmp_path / "exp/table.csv")] == [
         *(("MFCC21_CMN", "gmm", norm) for norm in ("none", "t")),
-        *(("FBANK40+PITCH32", "default", norm) for norm in ("none", "gallery")),
+        *(("WIDEBANK80", "default", norm) for norm in ("none", "gallery")),
     ]
 
 

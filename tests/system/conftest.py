@@ -54,6 +54,4 @@ def experiment(corpus):
 
 @pytest.fixture(scope="session")
 def default_exp(experiment):
-    return experiment(
-        "default", "--train", "train", "--examples", "150", "--gaussians", "16", "--network-opts", "--steps=6"
-    )
+    return experiment("default", "--train", "train", "--examples", "150")

@@ -130,7 +130,9 @@ def test_a_kaldi_directory_with_segments_and_a_repeat(run, gallery, take, tmp_pa
 def test_awkward_names_stay_in_their_cells_and_removal_erases_them(run, gallery, take, tmp_path):
     run("enroll", gallery, tree(tmp_path / "more", {AWKWARD: [take("stranger02")]}))
     file, shown = shutil.copyfile(take("stranger02"), tmp_path / "two\nlines |"), AWKWARD.replace("\t", "\\t")
-    assert [line[:2] for line in run("identify", gallery, file)[0]] == [[f"{tmp_path}/two\\nlines |", shown]]
+    # Four synthetic voices calibrated this model, so its own thresholds are too cautious to name anybody for certain.
+    answers = run("identify", "--threshold=1", gallery, file)[0]
+    assert [line[:2] for line in answers] == [[f"{tmp_path}/two\\nlines |", shown]]
     assert run("verify", gallery, AWKWARD, file)[0][0][1] == "yes"
     assert run("list", gallery)[0][0] == [shown, "1"]
     assert json.loads(run("list", "--json", gallery)[0][0][0]) == {"name": AWKWARD, "recordings": 1}
@@ -138,15 +140,15 @@ def test_awkward_names_stay_in_their_cells_and_removal_erases_them(run, gallery,
         query = "SELECT model, array FROM speakers JOIN recordings USING (name) WHERE name = ?"
         traces = [
             AWKWARD.encode(),
-            *(blob[n : n + 32] for blob in database.execute(query, [AWKWARD]).fetchone() for n in (0, 9000)),
+            *(x for blob in database.execute(query, [AWKWARD]).fetchone() for x in (blob[:32], blob[-64:-32])),
         ]
     watcher = Gallery(gallery)
-    assert watcher.identify(file).name == AWKWARD
+    assert watcher.identify(file, threshold=1).name == AWKWARD
     assert "has no 'nobody'" in run("remove", gallery, AWKWARD, "nobody", code=255)[1]
     assert traces[0] in b"".join(contents(gallery).values())
     run("remove", gallery, AWKWARD)
     assert not any(trace in data for trace in traces for data in contents(gallery).values())
-    assert watcher.identify(file).name != AWKWARD
+    assert watcher.identify(file, threshold=1).name != AWKWARD
     run("remove", gallery, *watcher.speakers())
     assert run("list", gallery)[0] == []
     assert "nobody is enrolled" in run("identify", gallery, file, code=255)[1]

@@ -31,7 +31,6 @@ def folder(tmp_path_factory):
     [
         ("irosis-train-ubm --gaussians=16385 a b", "past the limit of 16384"),
         ("irosis-train-ubm --frames-per-gaussian=99999999999999999999 a b", "past the limit"),
-        ("irosis-train-embedder --gaussians=99999 a b c d e", "past the limit of 16384"),
         ("irosis-train-u --rank=2001 a b c d", "past the limit of 2000"),
         ("irosis-train-svm --negatives=99999 a b c d", "past the limit of 20000"),
         ("irosis-make-cohort --impostors=99999 a b c d", "past the limit of 20000"),

@@ -201,7 +201,7 @@ def test_a_listener_answers_within_a_second_of_each_end_in_bounded_memory(galler
     samples, listener, heard, held = soxr.resample(samples, RATE, 22050), Listener(gallery, 22050), [], []
     for at in range(0, len(samples), 1000):
         heard += [(each, (at + 1000) / 22050) for each in listener.feed(samples[at : at + 1000])]
-        held.append(len(listener._cutter.samples) / RATE)
+        held.append(len(listener._cutter.samples) / listener._cutter.rate)
     assert not listener.finish() and max(held) < 11
     assert all(now - each.end < 0.9 for each, now in heard)
     for turn in truth:

@@ -28,7 +28,8 @@ def scene(tmp_path_factory):
         array, others = embed_speech(model.extractor.extractor, speech)
         own.setdefault(path.parts[-3], []).append(array)
         pseudo.setdefault(path.parts[-3], []).extend(others)
-    tests = {str(path): model.extractor.embed(load_audio(path, 8000)) for path in folder.glob("test/stranger*/*/*.wav")}
+    strangers = folder.glob("test/stranger*/*/*.wav")
+    tests = {str(path): model.extractor.embed(load_audio(path, model.sample_rate)) for path in strangers}
     return model.scorer, own, pseudo, tests
 
 

@@ -28,7 +28,8 @@ option text_scores=true "false keeps scores in binary form only"
 option noises= "for the default system, a folder of noise to train with, such as MUSAN"
 option rooms= "likewise of room responses, such as RIRS_NOISES"
 option examples= "its number of training examples; by default chosen from the amount of speech" limit 300000
-option network_opts= "options for irosis-train-network"
+option train_network= "true trains its network too, in place of the ready one; that needs PyTorch" choices "true false"
+option network_opts= "options for irosis-train-network; they imply --train-network true"
 option order=vu "JFA's training order: vu (D fixed), vud or vdu" choices "vu vud vdu"
 option backend= "in place of the system's own: scorer or svm on statistics; cosine, plda or pairwise on vectors" \
   choices "scorer svm cosine plda pairwise"
@@ -46,6 +47,6 @@ option cohort_opts= "options for irosis-make-cohort"
 custom_options=" ${option_names#"$_before"}"
 
 # Groups of options that a system refuses as a whole.
-neural_options="noises rooms examples network_opts"
+neural_options="noises rooms examples train_network network_opts"
 published_options="features mfcc_config cohort backend scoring kernel ubm_opts full_ubm_opts v_opts u_opts d_opts"
 published_options+=" extractor_opts backend_opts cohort_opts"

@@ -1,0 +1,3 @@
+# Defaults of run.sh; the command line wins.
+examples=125000
+steps=9500
