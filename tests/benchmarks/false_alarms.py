@@ -17,6 +17,7 @@ from scenes import Embedded, People, cached
 from shared_channels import REPORTED
 
 from irosis_bin.api import Model
+from irosis_bin.parallel import ordered_map
 from irosis_bin.scoring.metrics import detection_metrics
 from irosis_bin.scoring.scores import Scores
 
@@ -92,13 +93,16 @@ def main():
     model = Model(args.model)
     print("Strangers named at 5% / at 1% / passing a claim at 5%; the enrolled missed at 5% (at the exact threshold)\n")
     print(f"| Channel | {' | '.join(map(str, SIZES))} | EER | Cllr, its minimum |\n{'| --- ' * (3 + len(SIZES))}|")
-    for title, folder, channel, others in scenes(args.speech, args.corpus):
-        if re.search(args.only, title):
-            name = re.sub(r"\W", "_", title)
-            scene = cached(args.cache / "audio" / name, lambda: People(folder).scene(channel, 58, TESTS, 0, others))  # noqa: B023
-            embedded = cached(args.cache / model.identity.split()[2] / name, lambda: Embedded.of(model, scene))  # noqa: B023
-            row = Trials(model.scorer, embedded, not args.without_audio).row(args.one_sex)
-            print(f"| {' | '.join([title, *row])} |", flush=True)
+
+    def row(plan):
+        title, folder, channel, others = plan
+        name = re.sub(r"\W", "_", title)
+        scene = cached(args.cache / "audio" / name, lambda: People(folder).scene(channel, 58, TESTS, 0, others))
+        embedded = cached(args.cache / model.identity.split()[2] / name, lambda: Embedded.of(model, scene))
+        return " | ".join([title, *Trials(model.scorer, embedded, not args.without_audio).row(args.one_sex)])
+
+    for line in ordered_map(row, (each for each in scenes(args.speech, args.corpus) if re.search(args.only, each[0]))):
+        print(f"| {line} |", flush=True)
 
 
 if __name__ == "__main__":

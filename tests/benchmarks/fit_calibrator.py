@@ -1,7 +1,7 @@
 """Fit the constants of irosis_bin/scoring/channel.py on random channels, and print them.
 
 Each SPEECH is a Kaldi data directory at 16 kHz, of people whom the calibrated models were not trained on; the first
-has several sessions for each. Never give test data. CACHE keeps the scores, which take most of the time.
+has several sessions for each. Never give test data. CACHE keeps the audio and the scores.
 
 Example:
   python tests/benchmarks/fit_calibrator.py --uncalibrated jfa --uncalibrated svm cache held_out held_out words
@@ -9,6 +9,7 @@ Example:
 
 import argparse
 from dataclasses import astuple, dataclass, replace
+from functools import partial
 from itertools import cycle
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from scipy.special import expit
 from shared_channels import random_channel
 
 from irosis_bin.api import Model
+from irosis_bin.parallel import ordered_map
 from irosis_bin.scoring import channel
 from irosis_bin.scoring.gallery import gallery_threshold
 
@@ -68,14 +70,18 @@ def cells_of(model, folders, cache):
     plans = [("shared", seed, folder, 14, None) for seed, folder in zip(range(SHARED), cycle(folders))]
     plans += [("crossed", *plan[1:4], others) for plan in plans[len(folders) :][:CROSSED]]
     plans += [("own", 100 + number // 2, folders[0], 20, others if number % 2 else None) for number in range(OWN)]
-    for number, (kind, seed, folder, people, tests) in enumerate(plans):
+
+    def cell(number):
+        kind, seed, folder, people, tests = plans[number]
         stages = [] if kind == "own" or seed < len(folders) else random_channel(seed)
 
         def compute():
-            scene = People(folder).scene(stages, people, 16 * people, seed, tests)  # noqa: B023
-            return vars(Cell.of(kind, model.scorer, Embedded.of(model, scene)))  # noqa: B023
+            scene = partial(People(folder).scene, stages, people, 16 * people, seed, tests)
+            return vars(Cell.of(kind, model.scorer, Embedded.of(model, cached(cache / "audio" / str(number), scene))))
 
-        yield Cell(**cached(cache / model.identity.split()[2] / str(number), compute))
+        return Cell(**cached(cache / model.identity.split()[2] / str(number), compute))
+
+    return ordered_map(cell, range(len(plans)))
 
 
 def rate_loss(kind, nontargets, rate):

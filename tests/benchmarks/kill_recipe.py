@@ -30,7 +30,7 @@ SPEECH = "--background=10 --enrolled=3 --strangers=1 --test-sessions=2 --recordi
 ONCE = "--iterations=1"
 OPTIONS = {
     "jfa": ["--features=MFCC12_CMN", "--gaussians=4", *(f"--{part}-opts={ONCE}" for part in ("ubm", "v", "u"))],
-    "default": ["--examples=60", "--gaussians=4", "--network-opts=--steps=2"],
+    "default": ["--examples=60", "--network-opts=--steps=2"],
 }
 RESULTS = "scores", "decisions", "threshold", "metrics.json"
 
