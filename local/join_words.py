@@ -40,7 +40,7 @@ def read_words(corpus: str) -> dict[str, dict[str, np.ndarray]]:
                 samples = load_audio(path, WIDE_BAND)
                 frames = np.flatnonzero(detect_speech(samples, WIDE_BAND, MARGIN, check_noise=False))
                 word = samples[frames[0] * WIDE_BAND // 100 : (frames[-1] + 2) * WIDE_BAND // 100]
-                words[path.name.partition("_")[0]][hashlib.sha256(samples).hexdigest()] = word - word.mean()
+                words[path.name.partition("_")[0]][hashlib.sha256(samples.tobytes()).hexdigest()] = word - word.mean()
     return words
 
 

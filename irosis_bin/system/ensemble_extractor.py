@@ -19,7 +19,7 @@ from irosis_bin.io.modelfile import load_model
 from irosis_bin.system.extractors import FeatureExtractor, check_fit
 
 # These were chosen on speakers held out from the background.
-ENROLMENT_COPIES = ("handset",) * 2 + ("room",) * 3
+ENROLMENT_COPIES: tuple[str, ...] = ("handset",) * 2 + ("room",) * 3
 FIRST_COPIES = ("handset",) * 4 + ("room",) * 5  # Of version 0.1's models.
 COPY_SECONDS = 30
 ORIGINAL_WEIGHT = 3  # The recording itself counts as this many copies.
