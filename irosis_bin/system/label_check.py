@@ -14,7 +14,7 @@ from irosis_bin.system.speakers import RecordingsOf, Speakers
 
 # Chosen on held-out speakers. A recording sounds like somebody else if it would get their name at this false-alarm
 # rate, or if they beat its own speaker by so many deviations of the non-target scores.
-LIKE_ANOTHER, BEATEN_BY = 0.005, 1.5
+LIKE_ANOTHER, BEATEN_BY = 0.005, 0.75
 UNLIKE_OWN = 1  # Deviations above the non-target mean. A gallery's thresholds are cautious, and would cry wolf here.
 FOLDS, BATCH = 4, 64
 REFERENCES = 24  # At most so many of a speaker's other recordings are compared with. Ids make it a random sample.
