@@ -25,8 +25,9 @@ CONDITIONS = ("original", "handset", "room")
 WIDE, NARROW = BANDS = 0, 1
 
 MAKERS_SCALE = 32.0  # 3D-Speaker and WeSpeaker train with this slope. It serves for a file that stores none.
-# Equal weights need no fit. One on the user's background would favour a companion that was trained on the same people.
-COMPANION_WEIGHT = 0.5
+# The network counts twice as much as the companion, which learnt from far fewer people. The weight is not fitted on a
+# user's background, since that would favour a companion that was trained on the same people.
+COMPANION_WEIGHT = 1 / 3
 COVARIANCE_WEIGHT = 0.5  # The two covariances together count as much as the identity that the network was trained for.
 PRIOR_SPEAKERS = 30  # With this many background speakers, the covariances have half of their weight.
 MEASURED_VECTORS = 1000  # This bounds the memory that measuring strangers takes.
@@ -70,12 +71,14 @@ class NetworkScorer:
     whitenings  (bands, dim, dim) applied to both sides of a trial, by the test's band
     midpoints   (bands,) the cosine whose ratio is zero
     slopes      for each band, the nats that a unit of cosine is worth
+    companion_weight  the companion's share in the score of a narrowband test
     """
 
     whitenings: np.ndarray
     midpoints: np.ndarray
     companion: Companion
     slopes: tuple[float, float] = field(default=(MAKERS_SCALE, MAKERS_SCALE), metadata={"optional": True})
+    companion_weight: float = field(default=0.5, metadata={"optional": True})
 
     def is_valid(self) -> bool:
         fits = self.whitenings.shape == (len(BANDS), self.dim, self.dim) and self.midpoints.shape == (len(BANDS),)
@@ -86,7 +89,7 @@ class NetworkScorer:
         """Return the back end of a network whose plain cosines between strangers have these moments in each band."""
         identities = np.tile(np.eye(dim, dtype=np.float32), (len(BANDS), 1, 1))
         midpoints, slopes = zip(*(_line(each, companion) for each in strangers), strict=True)
-        return cls(identities, np.array(midpoints), companion, slopes)
+        return cls(identities, np.array(midpoints), companion, slopes, COMPANION_WEIGHT)
 
     @property
     def dim(self) -> int:
@@ -125,7 +128,7 @@ class NetworkScorer:
                 scores[:, columns] = self.slopes[band] * (cosines - self.midpoints[band])
         if columns := [column for column, test in enumerate(tests) if test.accompanied]:
             second = self.companion.score(models[:, end + 1 :], [self._companion_array(tests[x]) for x in columns])
-            scores[:, columns] += COMPANION_WEIGHT * models[:, [end]] * (second - scores[:, columns])
+            scores[:, columns] += self.companion_weight * models[:, [end]] * (second - scores[:, columns])
         return scores
 
     def embeddings(self, recordings: Sequence[np.ndarray]) -> np.ndarray:

@@ -24,7 +24,7 @@ from irosis_bin.system.manifest import (
 log = logging.getLogger(__name__)
 
 NETWORK, COMPANION = "network.onnx", "companion"
-REVISION = 5  # Raise this whenever `_prepare` would give another model, so that cached ones are left behind.
+REVISION = 6  # Raise this whenever `_prepare` would give another model, so that cached ones are left behind.
 
 
 def is_published(model: str | Path) -> bool:
