@@ -1,4 +1,4 @@
-"""Compute the features of planned examples: pieces of recordings with other speeds, rooms, noise and handsets.
+"""Compute the features of planned examples: pieces of recordings with other voices, rooms, noise and handsets.
 
 No audio is written. An example depends on its id, its recording and --seed alone.
 

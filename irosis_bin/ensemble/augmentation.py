@@ -36,7 +36,7 @@ def in_voice(samples: np.ndarray, rate: int, speed: float, pitch: float = 1) -> 
 class Channels(Augmenter):
     """Makes copies of speech, of which some pass through 8 kHz, with their noise and codecs at that rate."""
 
-    def __call__(self, samples: np.ndarray, condition: str, rng: np.random.Generator, speed: float = 1) -> np.ndarray:
+    def __call__(self, samples: np.ndarray, condition: str, rng: np.random.Generator) -> np.ndarray:
         """Return one random copy in this condition. Narrowband speech stays so, with no noise in its upper band."""
         return self.copy(
             samples, condition, self._draws_narrow(condition, rng) or is_narrowband(samples, self.rate), rng

@@ -26,16 +26,8 @@ class Augmenter:
     noises: Sequence[np.ndarray] = ()
     responses: Sequence[np.ndarray] = ()
 
-    def __call__(self, samples: np.ndarray, condition: str, rng: np.random.Generator, speed: float = 1) -> np.ndarray:
-        """Return one random copy of the samples in one of the CONDITIONS.
-
-        A `speed` other than 1 is speed perturbation: it shifts pitch and formants alike, so the copy sounds like
-        another speaker.
-        """
-        if speed != 1:
-            import soxr
-
-            samples = soxr.resample(samples, self.rate * speed, self.rate, "LQ")
+    def __call__(self, samples: np.ndarray, condition: str, rng: np.random.Generator) -> np.ndarray:
+        """Return one random copy of the samples in one of the CONDITIONS."""
         if condition == "clean":
             return samples
         from scipy import fft

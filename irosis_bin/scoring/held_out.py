@@ -13,7 +13,7 @@ MIN_SPEAKERS, MIN_HELD_OUT, MOST_HELD_OUT = 8, 4, 60
 # These bound the time that calibration takes.
 MOST_SESSIONS, SESSIONS_A_SPEAKER, ENROLLED_A_SESSION, TESTED_A_SESSION = 200, 8, 5, 10
 # Target scores across sessions lie this share as far above non-target scores as those within a session do.
-# tests/benchmarks/one_session.py measured it with the default system, on held-out speakers of LibriSpeech.
+# tests/benchmarks/one_session.py measured it with version 0.1's ready model, on held-out speakers of LibriSpeech.
 ACROSS_SESSIONS = 0.75
 
 

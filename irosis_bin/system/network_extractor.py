@@ -83,9 +83,9 @@ class NetworkExtractor(Extractor):
 class InBandAugmenter(Augmenter):
     """Makes handset copies, and all copies of narrowband speech, at 8 kHz, so that no noise fills their upper band."""
 
-    def __call__(self, samples: np.ndarray, condition: str, rng: np.random.Generator, speed: float = 1) -> np.ndarray:
+    def __call__(self, samples: np.ndarray, condition: str, rng: np.random.Generator) -> np.ndarray:
         rate = NARROW_BAND if condition == "handset" or is_narrowband(samples, self.rate) else self.rate
-        return _resampled(Augmenter(rate)(_resampled(samples, self.rate, rate), condition, rng, speed), rate, self.rate)
+        return _resampled(Augmenter(rate)(_resampled(samples, self.rate, rate), condition, rng), rate, self.rate)
 
 
 class AccompaniedExtractor(NetworkExtractor):

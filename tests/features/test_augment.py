@@ -57,9 +57,3 @@ def test_a_handset_removes_the_upper_band_at_16_khz(rng):
     samples = rng.normal(0, 500, 16000).astype(np.float32)
     power = sum(np.abs(np.fft.rfft(Augmenter(16000)(samples, "handset", rng))) ** 2 for _ in range(10))
     assert power[5000:].mean() < 0.1 * power[500:3000].mean()
-
-
-def test_speed_shifts_pitch_and_length(rng):
-    faster = Augmenter(8000)(np.sin(2 * np.pi * 200 * np.arange(8000, dtype=np.float32) / 8000), "clean", rng, 1.25)
-    assert len(faster) == 6400
-    assert np.abs(np.fft.rfft(faster, 8000)).argmax() == 250
