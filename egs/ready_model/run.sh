@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Train the package's ready model, EXP/model, network and all. It needs PyTorch, and about 90 minutes on two cores.
+# Train the package's ready model, EXP/model, network and all. It needs PyTorch, and under two hours on two cores.
 # Stages 0 to 4 are those of egs/custom/neural.sh. docs/default-system.md lists the material.
 # Usage: run.sh --speech DIR --commands DIR --noises DIR --exp DIR [options]
 here=$(cd "$(dirname -- "$0")" && pwd)
