@@ -27,8 +27,8 @@ def main(args: Arguments) -> None:
     from irosis_bin.io.tables import table_origin
     from irosis_bin.system.manifest import READY_MODEL
 
-    ready = load_model(READY_MODEL / "extractor.npz", Embedder).model.streams[0].extractor
-    extractor = load_model(args.network, ResNetExtractor).model if args.network else ready
+    network = load_model(args.network, ResNetExtractor).model if args.network else None
+    extractor = network or load_model(READY_MODEL / "extractor.npz", Embedder).model.streams[0].extractor
     assert isinstance(extractor, ResNetExtractor)
     origin = table_origin(args.features)
     examples, classes, conditions = open_examples(args, origin)

@@ -14,6 +14,7 @@ import numpy as np
 
 from irosis_bin.diarization.hmm import viterbi
 from irosis_bin.diarization.windows import HOP, LENGTH, Windows
+from irosis_bin.models.labelled import numbered
 
 BLOCK = 800  # Windows that are clustered together at first, so that time and memory grow linearly.
 FEW_PAIRS = 0.01  # Stands in for none in a denominator.
@@ -147,7 +148,7 @@ def _merged(windows: Windows, labels: np.ndarray, rule: Rule, fewest: int, most:
             table[kept] += table[gone]
         labels[labels == gone] = kept
         pairs[gone] = pairs[:, gone] = apart[kept] = apart[:, kept] = False
-    return np.unique(labels, return_inverse=True)[1]
+    return numbered(labels)
 
 
 def _separation(one: np.ndarray, other: np.ndarray) -> float:

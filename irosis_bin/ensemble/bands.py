@@ -4,7 +4,7 @@ import numpy as np
 
 from irosis_bin.features.fbank import FLOOR
 
-FEATURES, BANDS = "WIDEBANK80", 80  # The recipes name the same features.
+BANDS = 80  # The front end is WIDEBANK80.
 LOW_BANDS = 58  # Those under 3.8 kHz.
 PROBED_BANDS = slice(66, 76)  # From 5 to 7 kHz, clear of any resampler's edge.
 

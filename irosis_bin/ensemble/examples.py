@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from irosis_bin.ensemble.augmentation import VOICES
+from irosis_bin.models.labelled import numbered
 from irosis_bin.scoring.cohort import sessions_by_speaker
 
 # A speaker's examples take these conditions in turn.
@@ -19,6 +20,7 @@ EXAMPLES_PER_MINUTE = 48  # The default number of examples for each minute of sp
 MAX_DEFAULT_EXAMPLES = 27000  # Bounds the training time when the user gives no number.
 EXAMPLES_A_VOICE = 10  # A speaker lends only as many voices as get this many examples each, but at least three.
 FITTED_EXAMPLES = 60000  # More add next to nothing to a covariance or a cohort.
+VAD_MARGIN = 12  # For the marks of `random_piece`: a piece is centred on a frame this near to loud speech.
 FRAMES_PER_MINUTE = 6000
 # The speech frames in an example of average length, if 80 of each second's 100 frames are speech.
 FRAMES_PER_EXAMPLE = 80 * (SHORTEST + LONGEST) / 2
@@ -78,7 +80,7 @@ def whole_classes(classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the rows of up to about FITTED_EXAMPLES examples, in whole classes, and those classes numbered anew."""
     kept = np.random.default_rng(0).random(classes.max() + 1) < FITTED_EXAMPLES / len(classes)
     rows = np.flatnonzero(kept[classes])
-    return rows, np.unique(classes[rows], return_inverse=True)[1]
+    return rows, numbered(classes[rows])
 
 
 def seeded(*parts: str | np.ndarray | int) -> np.random.Generator:

@@ -10,6 +10,7 @@ from onnxruntime import InferenceSession
 from irosis_bin.ensemble.bands import BANDS
 from irosis_bin.errors import InputError
 from irosis_bin.inference.session import open_session, runtime_errors
+from irosis_bin.models.labelled import group_sums
 from irosis_bin.models.quantised import Quantised
 from irosis_bin.parallel import ordered_map, slices
 
@@ -80,7 +81,4 @@ def map_examples(function: Callable[[list[np.ndarray]], np.ndarray], examples: S
 
 def class_means(vectors: np.ndarray, classes: np.ndarray) -> np.ndarray:
     """Return the mean vector of each class. They are numbered from 0, without gaps."""
-    sums = np.zeros((classes.max() + 1, vectors.shape[1]), vectors.dtype)
-    for vector, number in zip(vectors, classes, strict=True):
-        sums[number] += vector
-    return sums / np.bincount(classes).astype(vectors.dtype)[:, None]
+    return group_sums(vectors, classes) / np.bincount(classes).astype(vectors.dtype)[:, None]

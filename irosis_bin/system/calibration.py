@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from irosis_bin.ensemble.examples import random_piece, seeded
+from irosis_bin.ensemble.examples import VAD_MARGIN, random_piece, seeded
 from irosis_bin.errors import UnusableAudio
 from irosis_bin.features.augment import Augmenter
 from irosis_bin.features.vad import detect_speech
@@ -25,7 +25,6 @@ from irosis_bin.system.speech import speech_alone
 
 TEST_CONDITIONS = ("clean", "handset", "room")
 TEST_SECONDS = (2, 30)
-VAD_MARGIN = 12  # A piece is centred on a frame this near to loud speech.
 
 
 def embed_for_trials(

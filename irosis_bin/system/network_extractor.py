@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import soxr
 
-from irosis_bin.ensemble.examples import random_piece, seeded
+from irosis_bin.ensemble.examples import VAD_MARGIN, random_piece, seeded
 from irosis_bin.errors import InputError, UnusableAudio
 from irosis_bin.features.augment import Augmenter
 from irosis_bin.features.narrowband import is_narrowband
@@ -24,7 +24,6 @@ from irosis_bin.system.extractors import Extractor, load_extractor
 LONGEST_PIECE = 2000  # Frames. Longer speech is embedded in equal pieces, so that memory does not grow with it.
 COMPANION_SECONDS = 8  # Of a test, at most. The network alone errs little on long ones.
 COPIED_SECONDS = 600  # Of an enrolment, at most, for the copies and the companion. It bounds memory.
-VAD_MARGIN = 12  # A piece is centred on a frame this near to loud speech.
 # These were chosen on speakers held out from the background.
 COPY_SECONDS, FEWEST_COPIES, MOST_COPIES = 4, 2, 8  # In each condition, an enrolment has a copy for every two seconds.
 ORIGINAL_WEIGHT = 0.3  # Of the recording itself in each condition's mean, where the copies together weigh 1.

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from irosis_bin.ensemble.examples import random_piece, seeded
+from irosis_bin.ensemble.examples import VAD_MARGIN, random_piece, seeded
 from irosis_bin.errors import InputError, UnusableAudio
 from irosis_bin.features.vad import detect_speech
 from irosis_bin.io.modelfile import load_model, save_model
@@ -19,7 +19,7 @@ from irosis_bin.system.backends import load_backend
 from irosis_bin.system.calibration import TEST_CONDITIONS, embed_for_trials, train_calibration
 from irosis_bin.system.extractors import model_extractor
 from irosis_bin.system.manifest import BACKEND, CALIBRATOR, read_manifest
-from irosis_bin.system.network_extractor import VAD_MARGIN, AccompaniedExtractor
+from irosis_bin.system.network_extractor import AccompaniedExtractor
 from irosis_bin.system.packing import copy_model, seal
 from irosis_bin.system.speech import speech_alone
 

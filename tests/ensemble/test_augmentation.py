@@ -4,12 +4,13 @@ import soxr
 from scipy import signal
 
 from irosis_bin.ensemble.augmentation import Channels, _through_opus, in_voice
-from irosis_bin.ensemble.bands import FEATURES, LOW_BANDS, lacks_upper_bands
+from irosis_bin.ensemble.bands import LOW_BANDS, lacks_upper_bands
 from irosis_bin.features import stft
 from irosis_bin.features.augment import CONDITIONS
 from irosis_bin.features.frontend import FrontEnd
 
 RATE, PITCH, FORMANT = 16000, 100, 3000
+FEATURES = "WIDEBANK80"
 
 
 @pytest.fixture
